@@ -1,0 +1,11 @@
+//! `socc doctor`.
+
+use super::Outcome;
+use crate::diagnostic::{Diagnostic, codes::usage};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: Args) -> Outcome {
+    Err(Diagnostic::new(usage::BAD_OPTION, "`socc doctor` is not available").into())
+}

@@ -1,0 +1,11 @@
+//! `socc lsp`.
+
+use super::Outcome;
+use crate::diagnostic::{Diagnostic, codes::usage};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: Args) -> Outcome {
+    Err(Diagnostic::new(usage::BAD_OPTION, "`socc lsp` is not available").into())
+}

@@ -1,0 +1,3 @@
+//! Reading files: codes 06xx.
+
+codes! {}

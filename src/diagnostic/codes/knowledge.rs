@@ -1,0 +1,3 @@
+//! Knowledge: codes 04xx.
+
+codes! {}

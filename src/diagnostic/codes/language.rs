@@ -1,0 +1,3 @@
+//! Syntax, names and types: codes 01xx.
+
+codes! {}

@@ -1,0 +1,3 @@
+//! Monitors and logs: codes 05xx.
+
+codes! {}

@@ -1,0 +1,3 @@
+//! Networks and probabilities: codes 03xx.
+
+codes! {}

@@ -1,0 +1,54 @@
+//! Finished data to text, through the askama templates in `templates/`. Nothing here decides
+//! what a spec means.
+
+pub mod monitor;
+pub mod smt;
+
+use crate::diagnostic::{Diagnostic, Result, codes::usage};
+
+/// No output file is larger than this.
+pub const MAX_OUTPUT_BYTES: usize = 512 << 20;
+
+/// Renders a template within the output limit, ending in one line break.
+pub fn render(template: &impl askama::Template) -> Result<String> {
+    let mut output = Bounded(String::new());
+    if template.render_into(&mut output).is_err() {
+        let message = format!("the output would be larger than {} MiB", MAX_OUTPUT_BYTES >> 20);
+        return Err(Diagnostic::new(usage::OUTPUT_TOO_LARGE, message)
+            .help("compile one check with `--check NAME`, or make the model smaller"));
+    }
+    let mut text = output.0;
+    text.truncate(text.trim_end().len());
+    text.push('\n');
+    Ok(text)
+}
+
+struct Bounded(String);
+
+impl std::fmt::Write for Bounded {
+    fn write_str(&mut self, text: &str) -> std::fmt::Result {
+        if self.0.len() + text.len() > MAX_OUTPUT_BYTES {
+            return Err(std::fmt::Error);
+        }
+        self.0.push_str(text);
+        Ok(())
+    }
+}
+
+/// Text that is safe inside a one-line comment of any target.
+pub fn comment(text: &str) -> String {
+    text.replace(|c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}'), " ")
+}
+
+/// Text that is safe between the double quotes of a DOT string.
+pub fn dot_text(text: &str) -> String {
+    comment(text).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")
+}
+
+/// Indented JSON that ends in a line break.
+pub fn json(value: &impl serde::Serialize) -> Result<String> {
+    match serde_json::to_string_pretty(value) {
+        Ok(text) => Ok(text + "\n"),
+        Err(error) => Err(Diagnostic::new(usage::INTERNAL, format!("cannot write JSON: {error}"))),
+    }
+}

@@ -1,0 +1,1 @@
+//! SMT-LIB2 text.

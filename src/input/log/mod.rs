@@ -1,0 +1,1 @@
+//! Logs: JSON Lines and CSV.

@@ -1,0 +1,78 @@
+//! Agents and the content/context graph.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::{ChanceId, Model, VarId, id};
+use crate::source::Span;
+
+id!(AgentId => Agent);
+id!(NetworkId => Network);
+
+/// Sorted, without repeats, and cheap to clone.
+pub type AgentSet = Arc<[AgentId]>;
+
+pub fn agent_set(agents: impl IntoIterator<Item = AgentId>) -> AgentSet {
+    let mut agents: Vec<_> = agents.into_iter().collect();
+    agents.sort_unstable();
+    agents.dedup();
+    agents.into()
+}
+
+#[derive(Debug)]
+pub struct Agent {
+    /// As a log spells it, without backticks: `bob`, `member[3]`, `Mary Ann@sn1`.
+    pub name: String,
+    pub kind: AgentKind,
+    /// The declaration, or the `network … from` that brought it in.
+    pub span: Span,
+    pub relay: bool,
+    /// Sorted by receiver.
+    pub content: Vec<Link>,
+    /// Sorted.
+    pub context: Vec<AgentId>,
+    /// Sorted. Public variables are not listed.
+    pub observes: Vec<VarId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AgentKind {
+    Person,
+    Avatar { owner: AgentId, network: NetworkId },
+    Service,
+}
+
+/// A member of a content set, and the chance that the owner's relay reaches it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Link {
+    pub to: AgentId,
+    pub chance: ChanceId,
+}
+
+#[derive(Debug)]
+pub struct Network {
+    pub name: String,
+    /// From each user to their avatar.
+    pub avatars: FxHashMap<AgentId, AgentId>,
+}
+
+impl Agent {
+    pub fn is_person(&self) -> bool {
+        self.kind == AgentKind::Person
+    }
+
+    pub fn has_in_context(&self, other: AgentId) -> bool {
+        self.context.binary_search(&other).is_ok()
+    }
+}
+
+impl Model {
+    pub fn agent_ids(&self) -> impl Iterator<Item = AgentId> + use<> {
+        (0..self.agents.len()).map(AgentId::new)
+    }
+
+    pub fn people(&self) -> impl Iterator<Item = AgentId> {
+        self.agent_ids().filter(|&agent| self.agents[agent].is_person())
+    }
+}

@@ -1,0 +1,166 @@
+//! The checked model: dense ids, shared terms, rules still schematic.
+//!
+//! Loops, constants, macros, avatars, secrets and policies are gone by now. Every term is well
+//! typed and uses only the operators that its place allows.
+
+mod agents;
+mod build;
+mod messages;
+mod monitors;
+mod programs;
+mod rules;
+mod term;
+
+use num_rational::BigRational;
+
+pub use agents::*;
+pub use messages::*;
+pub use monitors::*;
+pub use programs::*;
+pub use rules::*;
+pub use term::*;
+
+use crate::policy::Transaction;
+use crate::source::Span;
+
+/// Defines a dense id that indexes a `Vec` of the given element type.
+macro_rules! id {
+    ($(#[$doc:meta])* $name:ident $(=> $element:ty)?) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub u32);
+
+        #[allow(dead_code, reason = "not every id needs every conversion")]
+        impl $name {
+            pub fn new(index: usize) -> Self {
+                $name(index as u32)
+            }
+
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+
+        $(impl std::ops::Index<$name> for Vec<$element> {
+            type Output = $element;
+
+            fn index(&self, id: $name) -> &$element {
+                &self[id.index()]
+            }
+        }
+
+        impl std::ops::IndexMut<$name> for Vec<$element> {
+            fn index_mut(&mut self, id: $name) -> &mut $element {
+                &mut self[id.index()]
+            }
+        })?
+    };
+}
+pub(crate) use id;
+
+#[derive(Debug, Default)]
+pub struct Model {
+    pub terms: Terms,
+    pub enums: Vec<Enum>,
+
+    pub agents: Vec<Agent>,
+    pub networks: Vec<Network>,
+    /// Entry 0 is certainty.
+    pub chances: Vec<Chance>,
+    /// The constants that `--param` leaves open in the PRISM model.
+    pub parameters: Vec<String>,
+    pub messages: Messages,
+    pub posts: Vec<Post>,
+    pub initial_beliefs: Vec<InitialBelief>,
+    pub rules: Vec<Rule>,
+
+    pub variables: Vec<Variable>,
+    pub arrays: Vec<Array>,
+    /// The `init` formulas, to be conjoined in order.
+    pub init: Vec<(TermId, Span)>,
+    pub programs: Vec<Program>,
+
+    pub props: Vec<Prop>,
+    /// `log { name = value; }`. The values read the record's own fields only.
+    pub log_fields: Vec<LogField>,
+    /// Inputs come before the monitors that read them.
+    pub monitors: Vec<Monitor>,
+
+    pub checks: Vec<Check>,
+    /// For reports only: what secrets and policies mean is in the checks and monitors.
+    pub secrets: Vec<Secret>,
+    pub transactions: Vec<Transaction>,
+}
+
+id!(EnumId => Enum);
+
+#[derive(Debug)]
+pub struct Enum {
+    pub name: String,
+    pub values: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct Check {
+    pub name: String,
+    /// The whole declaration.
+    pub span: Span,
+    pub question: Question,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Question {
+    /// `P=? [path]`.
+    Probability { path: TermId },
+    /// `expected e`, an integer term over facts, in the final state.
+    Expectation { value: TermId },
+    /// A Boolean formula over facts and `P` operators, in state 0.
+    Bounded { formula: TermId },
+    /// `check f`, or with `refute`, the claim that f is not valid.
+    Knowledge { formula: TermId, refute: bool },
+}
+
+impl Check {
+    pub fn is_about_knowledge(&self) -> bool {
+        matches!(self.question, Question::Knowledge { .. })
+    }
+}
+
+#[derive(Debug)]
+pub struct Secret {
+    pub message: MessageId,
+    pub outsiders: AgentSet,
+}
+
+id!(ChanceId => Chance);
+
+impl ChanceId {
+    pub const CERTAIN: ChanceId = ChanceId(0);
+}
+
+/// A probability in 0..1.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Chance {
+    pub value: BigRational,
+    /// Present when it depends on a `--param` constant; `value` is then only one of its values.
+    pub open: Option<std::sync::Arc<OpenNumber>>,
+}
+
+/// Arithmetic over the constants that `--param` leaves open.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum OpenNumber {
+    Number(BigRational),
+    Parameter(String),
+    /// One of `+ - * /`.
+    Operation(char, std::sync::Arc<OpenNumber>, std::sync::Arc<OpenNumber>),
+}
+
+impl Chance {
+    pub fn is_certain(&self) -> bool {
+        self.open.is_none() && num_traits::One::is_one(&self.value)
+    }
+
+    pub fn is_impossible(&self) -> bool {
+        self.open.is_none() && num_traits::Zero::is_zero(&self.value)
+    }
+}

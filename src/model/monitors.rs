@@ -1,0 +1,37 @@
+//! Monitors and the propositions they read off a log's records.
+
+use super::{TermId, id};
+use crate::source::Span;
+
+id!(PropId => Prop);
+id!(MonitorId => Monitor);
+
+#[derive(Debug)]
+pub struct Prop {
+    pub name: String,
+    pub span: Span,
+    /// A record term (see `Term::Field`). `None` for a bare `prop`.
+    pub definition: Option<TermId>,
+}
+
+#[derive(Debug)]
+pub struct LogField {
+    pub name: String,
+    pub span: Span,
+    pub value: TermId,
+}
+
+#[derive(Debug)]
+pub struct Monitor {
+    pub name: String,
+    pub span: Span,
+    /// `where`: a record term.
+    pub filter: Option<TermId>,
+    /// The key's field. It is `run` for a monitor over network facts that names no other.
+    pub per: Option<String>,
+    /// LTL over `Prop`, `Fact`, `ReceivedBeyond`, past operators, `Held`, and comparisons of
+    /// counts of those. No future operator stands below a past one or in a comparison.
+    pub observe: Option<TermId>,
+    /// A Boolean term over `Own` and `Output`. Each input has the same `per`, or none.
+    pub aggregate: TermId,
+}

@@ -1,0 +1,88 @@
+//! Rules as written: one copy for all their owners, with variables still open.
+
+use super::{AgentId, AgentSet, ChanceId, MessageId, NetworkId, NormId, PredicateId, TermId};
+use crate::source::Span;
+
+#[derive(Debug)]
+pub struct Rule {
+    pub owners: AgentSet,
+    /// Names of the `?variables`, which `Operand::Variable` indexes.
+    pub variables: Vec<String>,
+    /// A Boolean term over `Term::Local` atoms. Every way of making it true binds every variable.
+    pub condition: TermId,
+    pub action: RuleAction,
+    /// From `when` to the end of the condition.
+    pub span: Span,
+}
+
+/// An agent, message, enum value or integer in a rule.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Operand {
+    Variable(usize),
+    /// `self`.
+    Owner,
+    Agent(AgentId),
+    Avatar(Box<Operand>, NetworkId, Span),
+    Message(MessageId),
+    Apply(PredicateId, Vec<Operand>),
+    /// The position of an enum value in its type, or an integer.
+    Value(i64),
+}
+
+/// A set of agents that may depend on the owner or on variables.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum SetPattern {
+    Fixed(AgentSet),
+    One(Operand),
+    Content(Operand),
+    Context(Operand),
+    Union(Vec<SetPattern>),
+    Without(Box<SetPattern>, Box<SetPattern>),
+}
+
+/// What a rule's condition can ask, always about the rule's owner.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum LocalAtom {
+    Received {
+        message: Operand,
+        from: Option<Operand>,
+    },
+    /// With `to`, to every member of the set.
+    Sent {
+        message: Operand,
+        to: Option<SetPattern>,
+    },
+    Believes {
+        message: Operand,
+        positive: bool,
+    },
+    Asks {
+        message: Operand,
+        norm: NormId,
+    },
+    Member {
+        agent: Operand,
+        set: SetPattern,
+    },
+    Same(Operand, Operand),
+}
+
+#[derive(Debug)]
+pub enum RuleAction {
+    Send {
+        message: Operand,
+        to: SetPattern,
+    },
+    Believe {
+        message: Operand,
+        positive: bool,
+    },
+    /// At most one branch; the chances sum to at most 1.
+    Choose(Vec<(ChanceId, RuleAction)>),
+    If {
+        condition: TermId,
+        then: Box<RuleAction>,
+        otherwise: Box<RuleAction>,
+    },
+    All(Vec<RuleAction>),
+}

@@ -1,0 +1,283 @@
+//! Terms: one hash-consed arena for every formula and expression of a spec.
+//!
+//! Operands have smaller ids than the terms over them. `And`, `Or` and `Ite` keep the order in
+//! which they were written, because earlier operands guard later ones. `a -> b` is `Or(!a, b)`,
+//! `a <-> b` is `!Xor(a, b)`, `Kw` and `EK` are spelt out, and constants are folded.
+
+use std::cmp::Ordering;
+
+use indexmap::IndexSet;
+use num_bigint::BigInt;
+use num_rational::BigRational;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use super::{
+    AgentId, AgentSet, ArrayId, ChanceId, EnumId, Fact, LocalAtom, MessageId, MonitorId, ProgramId,
+    PropId, VarId, id,
+};
+use crate::source::Span;
+
+id!(TermId);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Term {
+    Bool(bool),
+    Not(TermId),
+    And(Box<[TermId]>),
+    Or(Box<[TermId]>),
+    Xor(Box<[TermId]>),
+    /// Condition, then, else; of any type.
+    Ite(TermId, TermId, TermId),
+
+    Int(BigInt),
+    Enum(EnumId, u32),
+    /// Integers, enum values (`Equal` only) or record values. Never Booleans.
+    Compare(Comparison, TermId, TermId),
+    Sum(Box<[TermId]>),
+    Negate(TermId),
+    Product(TermId, TermId),
+    /// Euclidean. The span is the operation's.
+    Div(TermId, TermId, Span),
+    Mod(TermId, TermId, Span),
+    /// How many of the Booleans hold.
+    Count(Box<[TermId]>),
+
+    Var(VarId),
+    /// A cell whose indices (one for each dimension) are not constant, or are out of bounds.
+    Element(ArrayId, Box<[TermId]>, Span),
+    /// A message as a Boolean: see `Messages::truth`.
+    Message(MessageId),
+    /// `K[a]`, or `DK` for a larger set, which may be empty.
+    Knows(AgentSet, TermId),
+    /// `Kv[a]` of an integer or enum value.
+    KnowsValue(AgentId, TermId),
+    CommonKnowledge(AgentSet, TermId),
+    /// `after a, b: f` runs all the programs, then reads f.
+    After(Box<[ProgramId]>, TermId, Span),
+
+    Fact(Fact),
+    /// Only in a rule's conditions.
+    Local(Box<LocalAtom>),
+    /// `P ~ bound [path]`.
+    Probability(Comparison, ChanceId, TermId),
+
+    Next(TermId),
+    /// `a U<=k b`. `F f` is `Until(true, f)` and `G f` is `!Until(true, !f)`.
+    Until(TermId, TermId, Option<u64>),
+    WeakUntil(TermId, TermId),
+    Release(TermId, TermId),
+    Yesterday(TermId),
+    /// `O f` is `Since(true, f)` and `H f` is `!Since(true, !f)`.
+    Since(TermId, TermId),
+    /// `held(f) ~ milliseconds`, with an ordering comparison.
+    Held(TermId, Comparison, u64),
+
+    Prop(PropId),
+    /// In a log: some recipient outside the set, declared or not, has received the message.
+    ReceivedBeyond(MessageId, AgentSet),
+    /// In `aggregate`: the monitor's own verdict, and another monitor's output.
+    Own,
+    Output(MonitorId),
+
+    /// A field of a record, of whatever type the log gives it; as a Boolean, "is true". Record
+    /// terms are built from this, `Text`, `Number`, `Int`, `Bool`, `Prop`, `Within`, `Compare`
+    /// (where a field may meet a `Bool`), `Sum`, `Negate`, `Product`, `Div`, `Mod`, `Count`, `Ite`
+    /// and the Boolean connectives. `x in {a, b}` is an `Or` of equalities.
+    Field(String),
+    Text(String),
+    /// A constant that is not whole.
+    Number(BigRational),
+    /// Every member of a list is one of the constants.
+    Within(TermId, Box<[TermId]>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+pub enum Comparison {
+    #[serde(rename = "==")]
+    Equal,
+    /// Kept apart from `!Equal` only in record terms, where a missing field makes both false.
+    #[serde(rename = "!=")]
+    NotEqual,
+    #[serde(rename = "<")]
+    Less,
+    #[serde(rename = "<=")]
+    AtMost,
+    #[serde(rename = ">")]
+    Greater,
+    #[serde(rename = ">=")]
+    AtLeast,
+}
+
+impl Comparison {
+    /// Whether it holds between two values that are ordered so.
+    pub fn accepts(self, order: Ordering) -> bool {
+        match self {
+            Comparison::Equal => order.is_eq(),
+            Comparison::NotEqual => order.is_ne(),
+            Comparison::Less => order.is_lt(),
+            Comparison::AtMost => order.is_le(),
+            Comparison::Greater => order.is_gt(),
+            Comparison::AtLeast => order.is_ge(),
+        }
+    }
+
+    /// The same comparison with its sides exchanged.
+    pub fn flipped(self) -> Comparison {
+        match self {
+            Comparison::Less => Comparison::Greater,
+            Comparison::AtMost => Comparison::AtLeast,
+            Comparison::Greater => Comparison::Less,
+            Comparison::AtLeast => Comparison::AtMost,
+            symmetric => symmetric,
+        }
+    }
+
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Comparison::Equal => "==",
+            Comparison::NotEqual => "!=",
+            Comparison::Less => "<",
+            Comparison::AtMost => "<=",
+            Comparison::Greater => ">",
+            Comparison::AtLeast => ">=",
+        }
+    }
+}
+
+/// What occurs anywhere in a term, known without walking it. It does not look into programs,
+/// props or the content of messages.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Features(u16);
+
+impl Features {
+    pub const NONE: Features = Features(0);
+    /// `Var`, `Element` or `Message`.
+    pub const STATE: Features = Features(1);
+    pub const FACT: Features = Features(1 << 1);
+    pub const KNOWLEDGE: Features = Features(1 << 2);
+    pub const AFTER: Features = Features(1 << 3);
+    pub const PROBABILITY: Features = Features(1 << 4);
+    /// A future operator that is not enclosed by a `P`.
+    pub const FUTURE: Features = Features(1 << 5);
+    pub const PAST: Features = Features(1 << 6);
+    /// Evaluating it can go wrong: a division, an index or an `after`.
+    pub const PARTIAL: Features = Features(1 << 7);
+    pub const FIELD: Features = Features(1 << 8);
+
+    pub const fn and(self, other: Features) -> Features {
+        Features(self.0 | other.0)
+    }
+
+    pub fn meets(self, other: Features) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Terms {
+    table: IndexSet<Term, FxBuildHasher>,
+    features: Vec<Features>,
+    depths: Vec<u32>,
+}
+
+impl std::ops::Index<TermId> for Terms {
+    type Output = Term;
+
+    fn index(&self, id: TermId) -> &Term {
+        &self.table[id.index()]
+    }
+}
+
+impl Terms {
+    /// Stores a term as it is. The constructors in `build` fold constants first.
+    pub fn add(&mut self, term: Term) -> TermId {
+        let (index, is_new) = self.table.insert_full(term);
+        if is_new {
+            let term = &self.table[index];
+            let (mut features, mut depth) = (term.own_features(), 0);
+            term.for_each_operand(|operand| {
+                features = features.and(self.features[operand.index()]);
+                depth = depth.max(self.depths[operand.index()]);
+            });
+            if matches!(term, Term::Probability(..)) {
+                features.0 &= !Features::FUTURE.0;
+            }
+            self.features.push(features);
+            self.depths.push(depth + 1);
+        }
+        TermId::new(index)
+    }
+
+    /// Whether any of the features occurs in the term.
+    pub fn has(&self, id: TermId, features: Features) -> bool {
+        self.features[id.index()].meets(features)
+    }
+
+    pub fn depth(&self, id: TermId) -> usize {
+        self.depths[id.index()] as usize
+    }
+
+    /// Every term at or below the roots, once, operands first.
+    pub fn reachable(&self, roots: impl IntoIterator<Item = TermId>) -> Vec<TermId> {
+        let mut seen = FxHashSet::default();
+        let mut stack: Vec<_> = roots.into_iter().collect();
+        while let Some(id) = stack.pop() {
+            if seen.insert(id) {
+                self[id].for_each_operand(|operand| stack.push(operand));
+            }
+        }
+        let mut found: Vec<_> = seen.into_iter().collect();
+        found.sort_unstable();
+        found
+    }
+}
+
+impl Term {
+    pub fn for_each_operand(&self, mut visit: impl FnMut(TermId)) {
+        use Term::*;
+        match self {
+            Bool(_) | Int(_) | Enum(..) | Var(_) | Message(_) | Fact(_) | Local(_) | Prop(_)
+            | ReceivedBeyond(..) | Own | Output(_) | Field(_) | Text(_) | Number(_) => {}
+            Not(a)
+            | Negate(a)
+            | Knows(_, a)
+            | KnowsValue(_, a)
+            | CommonKnowledge(_, a)
+            | After(_, a, _)
+            | Probability(_, _, a)
+            | Next(a)
+            | Yesterday(a)
+            | Held(a, ..) => visit(*a),
+            Compare(_, a, b)
+            | Product(a, b)
+            | Div(a, b, _)
+            | Mod(a, b, _)
+            | Until(a, b, _)
+            | WeakUntil(a, b)
+            | Release(a, b)
+            | Since(a, b) => [*a, *b].into_iter().for_each(visit),
+            Ite(a, b, c) => [*a, *b, *c].into_iter().for_each(visit),
+            And(all) | Or(all) | Xor(all) | Sum(all) | Count(all) | Element(_, all, _) => {
+                all.iter().copied().for_each(visit)
+            }
+            Within(list, allowed) => std::iter::once(list).chain(allowed).copied().for_each(visit),
+        }
+    }
+
+    fn own_features(&self) -> Features {
+        use Term::*;
+        match self {
+            Var(_) | Message(_) => Features::STATE,
+            Element(..) => Features::STATE.and(Features::PARTIAL),
+            Div(..) | Mod(..) => Features::PARTIAL,
+            Fact(_) | ReceivedBeyond(..) => Features::FACT,
+            Knows(..) | KnowsValue(..) | CommonKnowledge(..) => Features::KNOWLEDGE,
+            After(..) => Features::AFTER.and(Features::PARTIAL),
+            Probability(..) => Features::PROBABILITY,
+            Next(_) | Until(..) | WeakUntil(..) | Release(..) => Features::FUTURE,
+            Yesterday(_) | Since(..) | Held(..) => Features::PAST,
+            Field(_) => Features::FIELD,
+            _ => Features::NONE,
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Exact numbers as text.
+
+use num_bigint::BigInt;
+use num_rational::BigRational;
+use num_traits::{One, Signed, ToPrimitive, Zero};
+
+/// The most digits that a number may have above or below its fraction bar.
+pub const MAX_DIGITS: usize = 10_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NumberError {
+    Malformed,
+    TooLarge,
+}
+
+/// Reads `12`, `-0.5`, `.5`, `1e-3` or `1/3` exactly.
+pub fn parse(text: &str) -> Result<BigRational, NumberError> {
+    let Some((above, below)) = text.split_once('/') else { return parse_decimal(text) };
+    let (above, below) = (parse_decimal(above.trim())?, parse_decimal(below.trim())?);
+    if below.is_zero() { Err(NumberError::Malformed) } else { Ok(above / below) }
+}
+
+fn parse_decimal(text: &str) -> Result<BigRational, NumberError> {
+    let is_digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
+    let unsigned = |part| -> &str { str::strip_prefix(part, ['+', '-']).unwrap_or(part) };
+    let (mantissa, exponent) =
+        unsigned(text).split_once(['e', 'E']).unwrap_or((unsigned(text), "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let digits = format!("{whole}{fraction}");
+    let power = unsigned(exponent);
+    if digits.is_empty() || !is_digits(&digits) || power.is_empty() || !is_digits(power) {
+        return Err(NumberError::Malformed);
+    }
+    let exponent: i32 = exponent.parse().map_err(|_| NumberError::TooLarge)?;
+    let shift = i64::from(exponent) - fraction.len() as i64;
+    if digits.len() > MAX_DIGITS || shift.unsigned_abs() > MAX_DIGITS as u64 {
+        return Err(NumberError::TooLarge);
+    }
+    let magnitude: BigInt = digits.parse().map_err(|_| NumberError::Malformed)?;
+    let signed = if text.starts_with('-') { -magnitude } else { magnitude };
+    let scale = BigInt::from(10).pow(shift.unsigned_abs() as u32);
+    Ok(if shift < 0 { BigRational::new(signed, scale) } else { (signed * scale).into() })
+}
+
+pub fn is_too_large(number: &BigRational) -> bool {
+    const MAX_BITS: u64 = MAX_DIGITS as u64 * 3322 / 1000 + 1;
+    number.numer().bits().max(number.denom().bits()) > MAX_BITS
+}
+
+pub fn to_float(number: &BigRational) -> f64 {
+    number.to_f64().unwrap_or(f64::NAN)
+}
+
+/// The exact decimal form, where there is one.
+pub fn decimal(number: &BigRational) -> Option<String> {
+    let twos = number.denom().trailing_zeros().unwrap_or(0);
+    let (mut rest, mut fives) = (number.denom() >> twos, 0);
+    while (&rest % 5u32).is_zero() {
+        rest /= 5u32;
+        fives += 1;
+    }
+    if !rest.is_one() {
+        return None;
+    }
+    let places = twos.max(fives) as usize;
+    let scaled = number.numer().abs() * BigInt::from(10).pow(places as u32) / number.denom();
+    let digits = scaled.to_string();
+    let digits = "0".repeat((places + 1).saturating_sub(digits.len())) + &digits;
+    let (whole, fraction) = digits.split_at(digits.len() - places);
+    let sign = if number.is_negative() { "-" } else { "" };
+    Some(format!("{sign}{whole}{}{fraction}", if places == 0 { "" } else { "." }))
+}
+
+/// A decimal where that is exact, else a fraction.
+pub fn show(number: &BigRational) -> String {
+    decimal(number).unwrap_or_else(|| number.to_string())
+}
+
+/// Six significant digits, for people.
+pub fn rounded(value: f64) -> String {
+    let near: f64 = format!("{value:.5e}").parse().unwrap_or(value);
+    if near != 0.0 && near.abs() < 1e-6 { format!("{near:e}") } else { near.to_string() }
+}
+
+/// The units of a duration with their lengths in milliseconds, longest first.
+pub const TIME_UNITS: [(&str, u64); 5] =
+    [("d", 86_400_000), ("h", 3_600_000), ("min", 60_000), ("s", 1000), ("ms", 1)];
+
+/// A duration in the largest unit that fits it exactly: `3d`, `90min`.
+pub fn show_duration(milliseconds: u64) -> String {
+    let fits = |&&(_, length): &&(&str, u64)| {
+        milliseconds >= length && milliseconds.is_multiple_of(length)
+    };
+    let (unit, length) = TIME_UNITS.iter().find(fits).unwrap_or(&("s", 1000));
+    format!("{}{unit}", milliseconds / length)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_read_exactly() {
+        for (text, shown) in
+            [("0.10", "0.1"), ("1e-3", "0.001"), ("-2.5E2", "-250"), ("2/6", "1/3")]
+        {
+            assert_eq!(parse(text).map(|number| show(&number)).as_deref(), Ok(shown));
+        }
+    }
+
+    #[test]
+    fn bad_numbers_are_refused() {
+        for text in ["", ".", "1e", "--1", "1/0", "0x10", "1_0"] {
+            assert_eq!(parse(text), Err(NumberError::Malformed), "{text}");
+        }
+        assert_eq!(parse("1e-999999999"), Err(NumberError::TooLarge));
+    }
+}

@@ -1,0 +1,4 @@
+//! Hippocratic terms and the negotiation.
+
+#[derive(Debug)]
+pub struct Transaction;

@@ -1,0 +1,1 @@
+//! Runs a monitor configuration over records.

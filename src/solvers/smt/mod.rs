@@ -1,0 +1,1 @@
+//! Drives z3 and cvc5.

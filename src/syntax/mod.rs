@@ -1,0 +1,1 @@
+//! The grammar, the tree with byte spans, and the formatter.

@@ -1,0 +1,1 @@
+//! LTL to minimal three-valued automata.

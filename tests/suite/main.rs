@@ -1,0 +1,8 @@
+//! End-to-end tests. They run the `socc` binary as a user would, in one test program so that it
+//! links once.
+
+mod knowledge;
+mod monitors;
+mod network;
+mod support;
+mod tooling;
