@@ -1,22 +1,33 @@
 //! Readers for the files that users bring, over one decoding layer.
 
+pub mod decode;
 pub mod graph;
+mod layout;
 pub mod log;
+mod row;
+pub mod table;
+mod unwrap;
 
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 
-use crate::diagnostic::{Diagnostic, Result, codes::usage::INTERNAL};
+use crate::diagnostic::{Diagnostic, Result, codes::input::UNREADABLE};
+use decode::{Decoder, Purpose};
 
-/// The whole text of a spec, as UTF-8 with `\n` line ends and no byte-order mark.
-pub fn read_text(path: &Path, mut reader: impl Read) -> Result<String> {
-    let mut text = String::new();
-    let failed = |error| Diagnostic::new(INTERNAL, format!("{}: {error}", path.display()));
-    reader.read_to_string(&mut text).map_err(failed)?;
-    Ok(text)
+/// The whole text of a spec or a configuration, as UTF-8 with `\n` line ends and no byte-order mark.
+pub fn read_text(path: &Path, reader: impl Read) -> Result<String> {
+    Decoder::new(path, reader, Purpose::Text)?.into_text()
 }
 
 /// The error for a file that cannot be opened or read.
-pub fn unreadable(path: &Path, error: &std::io::Error) -> Diagnostic {
-    Diagnostic::new(INTERNAL, format!("cannot read `{}`: {error}", path.display()))
+pub fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
+    let (cause, advice) = match error.kind() {
+        io::ErrorKind::NotFound => {
+            ("there is no such file".into(), "check the name and the folder")
+        }
+        io::ErrorKind::IsADirectory => ("it is a folder".into(), "name a file inside it"),
+        io::ErrorKind::PermissionDenied => ("permission denied".into(), "make it readable"),
+        _ => (error.to_string(), "check that the file is whole, or save it again"),
+    };
+    Diagnostic::new(UNREADABLE, format!("cannot read `{}`: {cause}", path.display())).help(advice)
 }

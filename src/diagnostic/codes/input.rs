@@ -1,3 +1,14 @@
 //! Reading files: codes 06xx.
 
-codes! {}
+codes! {
+    UNREADABLE = "E0601", "A file cannot be opened or read, or its gzip stream is damaged.";
+    NOT_TEXT = "E0602", "A file is binary, or is not in one of the encodings that socc reads.";
+    INPUT_TOO_LARGE = "E0603", "A file, a record or a graph passes its size limit.";
+    BAD_TABLE = "E0604", "A row of a CSV file or an edge list cannot be split into its cells.";
+    GRAPH_COLUMNS = "E0605", "A graph's follower, followee or chance column cannot be told.";
+    BAD_LINK = "E0606", "A link in a graph lacks a name or has a bad or contradictory chance.";
+    BAD_GRAPH_FILE = "E0607", "A GraphML or GML file is malformed.";
+    EMPTY_GRAPH = "E0608", "A graph file has nobody in it.";
+    GRAPH_DOUBT = "W0601", "A graph was read, but perhaps not as it was meant.";
+    GRAPH_READ = "N0601", "What was read from a graph file, and what was merged or skipped.";
+}

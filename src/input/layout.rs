@@ -1,0 +1,180 @@
+//! Tells from the first lines of a table where it starts and what separates its cells.
+
+use super::row::{BLANKS, Cells, is_marked};
+
+/// How many lines that are not blank are looked at, comments aside.
+pub const SAMPLE_LINES: usize = 50;
+/// How much text is looked at, comments included.
+pub const SAMPLE_BYTES: usize = 1 << 20;
+
+/// In order of preference.
+const DELIMITERS: [u8; 5] = [b'\t', b',', b';', b'|', BLANKS];
+
+/// What the caller knows about the table that it wants.
+#[derive(Clone, Copy)]
+pub struct Expected<'a> {
+    /// Whether a cell is the name of a column that the caller reads.
+    pub is_column: &'a dyn Fn(&str) -> bool,
+    /// An edge list has two columns or more, perhaps parted by spaces, and may lack a header.
+    pub is_edge_list: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Layout {
+    pub delimiter: u8,
+    /// The table's first row, as an index into the sample.
+    pub start: usize,
+    /// Whether that row has names that the caller expects.
+    pub is_named: bool,
+    /// A second delimiter that fits as well.
+    pub rival: Option<u8>,
+}
+
+pub struct Sample<'a> {
+    /// Lines that are not blank, with their numbers counted from 1.
+    pub lines: Vec<(usize, &'a str)>,
+    pub is_full: bool,
+    delimiters: Vec<u8>,
+    expected: Expected<'a>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Shape {
+    width: usize,
+    extent: usize,
+    known: usize,
+}
+
+impl<'a> Sample<'a> {
+    pub fn new(text: &'a str, expected: Expected<'a>) -> Self {
+        let (mut lines, mut rows, mut bytes) = (Vec::new(), 0, 0);
+        for (index, line) in text.lines().enumerate() {
+            if rows == SAMPLE_LINES || bytes > SAMPLE_BYTES {
+                break;
+            }
+            bytes += line.len() + 1;
+            if line.contains(|c: char| !c.is_whitespace() && !",;|\"".contains(c)) {
+                rows += usize::from(!is_marked(line));
+                lines.push((index + 1, line));
+            }
+        }
+        // Excel reads, and some programs write, a first line that names the delimiter.
+        let stated =
+            lines.first().and_then(|(_, line)| line.trim_matches('"').strip_prefix("sep="));
+        let delimiters = match stated.map(str::as_bytes) {
+            Some(&[delimiter]) => {
+                lines.remove(0);
+                vec![delimiter]
+            }
+            _ => DELIMITERS
+                .into_iter()
+                .filter(|&each| each != BLANKS || expected.is_edge_list)
+                .collect(),
+        };
+        Sample {
+            lines,
+            is_full: rows == SAMPLE_LINES || bytes > SAMPLE_BYTES,
+            delimiters,
+            expected,
+        }
+    }
+
+    fn shape(&self, line: &str, delimiter: u8) -> Shape {
+        let mut cells = Cells::default();
+        // A quoted cell may go on in the next line; the cells before it still count.
+        let is_whole = cells.split(line, delimiter).is_ok();
+        let row = cells.row(line, 0);
+        let known = row.cells().filter(|cell| (self.expected.is_column)(cell)).count();
+        let cut = usize::from(!is_whole);
+        Shape { width: row.width() + cut, extent: row.extent() + cut, known }
+    }
+
+    /// The row with the names that the caller expects.
+    ///
+    /// Data can look like column names too, so a line wins only if those above it can be a title:
+    /// they have fewer expected names and either fewer cells or, against two names, none at all.
+    pub fn by_names(&self) -> Option<Layout> {
+        let fewest = if self.expected.is_edge_list { 2 } else { 1 };
+        let mut best = None;
+        let mut most_known = fewest - 1;
+        for (start, &(_, line)) in self.lines.iter().enumerate() {
+            let shapes =
+                self.delimiters.iter().map(|&each| (each, self.shape(uncommented(line), each)));
+            let (delimiter, shape) = shapes.rev().max_by_key(|(_, shape)| shape.known)?;
+            if shape.known <= most_known {
+                continue;
+            }
+            let is_title = |&(_, above): &(usize, &str)| {
+                let other = self.shape(above, delimiter);
+                is_marked(above)
+                    || other.extent < shape.extent
+                    || (shape.known >= 2 && other.known < fewest)
+            };
+            // Prose such as "links from Ann to Bob" has the names too, but not the data's width.
+            let is_prose = (delimiter == BLANKS || is_marked(line)) && {
+                let below = self.lines[start + 1..].iter().find(|(_, line)| !is_marked(line));
+                below.is_none_or(|(_, below)| self.shape(below, delimiter).width != shape.width)
+            };
+            if !is_prose && self.lines[..start].iter().all(is_title) {
+                best = Some(Layout { delimiter, start, is_named: true, rival: None });
+                most_known = shape.known;
+            }
+        }
+        best
+    }
+
+    /// The delimiter that most lines have, and the first line that is as wide as most.
+    pub fn by_shape(&self) -> Layout {
+        let rows: Vec<_> =
+            self.lines.iter().map(|&(_, line)| line).filter(|line| !is_marked(line)).collect();
+        let fits = |&delimiter: &u8| {
+            let split = rows.iter().filter(|row| self.shape(row, delimiter).width > 1).count();
+            2 * split >= rows.len().max(1)
+        };
+        let mut fitting: Vec<u8> = self.delimiters.iter().copied().filter(fits).collect();
+        let commas_are_text = |other: &u8| rows.iter().all(|row| commas_are_text(row, *other));
+        if fitting.iter().filter(|&&other| other != b',').any(commas_are_text) {
+            fitting.retain(|&each| each != b',');
+        }
+        // Tabs at the ends of lines, or mixed with spaces, part an edge list like any blanks.
+        if fitting.contains(&BLANKS) && !rows.iter().all(|row| row.trim().contains('\t')) {
+            let has_spaced_names =
+                rows.iter().any(|row| row.trim().contains('\t') && row.trim().contains(' '));
+            fitting.retain(|&each| each != b'\t' || has_spaced_names);
+        }
+        let delimiter = fitting.first().copied().unwrap_or(if self.expected.is_edge_list {
+            BLANKS
+        } else {
+            b','
+        });
+        let rival = fitting.get(1).copied().filter(|&each| each != BLANKS && delimiter != b'\t');
+
+        let mut extents: Vec<_> =
+            rows.iter().map(|row| self.shape(row, delimiter).extent).collect();
+        extents.sort_unstable();
+        let usual = extents.get(extents.len() / 2).copied().unwrap_or(0);
+        let needed = if self.expected.is_edge_list { usual.min(2) } else { usual };
+        let is_row = |&(_, line): &(usize, &str)| {
+            !is_marked(line) && self.shape(line, delimiter).extent >= needed
+        };
+        let start = self.lines.iter().position(is_row).unwrap_or(self.lines.len());
+        Layout { delimiter, start, is_named: false, rival }
+    }
+}
+
+/// A header may stand in a comment: `# source target`.
+pub fn uncommented(line: &str) -> &str {
+    let rest = line.trim_start_matches(['#', '%']).trim_start_matches(' ');
+    if rest.starts_with(char::is_alphabetic) { rest } else { line }
+}
+
+/// Whether each comma is prose (`Doe, Jo;Roe, Al`) or lies in data after two names (`a b 0,5`).
+fn commas_are_text(line: &str, delimiter: u8) -> bool {
+    let mut cells = line.split(char::from(delimiter)).filter(|cell| !cell.is_empty());
+    let in_prose = |cell: &str| cell.split(',').skip(1).all(|after| after.starts_with(' '));
+    let is_number = |cell: &str| cell.chars().all(|c| c.is_ascii_digit() || ",.+-eE%".contains(c));
+    cells.by_ref().take(2).all(in_prose)
+        && cells
+            .take_while(|cell| !cell.starts_with(['{', '#']))
+            .all(|cell| delimiter != BLANKS || !cell.contains(',') || is_number(cell))
+}

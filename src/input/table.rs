@@ -1,0 +1,302 @@
+//! A table of any of the usual dialects, row by row. CSV graphs and CSV logs share it.
+
+use super::decode::{Decoder, MAX_RECORD_BYTES};
+pub use super::layout::Expected;
+use super::layout::{Layout, Sample, uncommented};
+pub use super::row::Row;
+use super::row::{BLANKS, Cells, QuoteError, is_marked};
+use crate::diagnostic::codes::input::{BAD_TABLE, INPUT_TOO_LARGE};
+use crate::diagnostic::{Diagnostic, Result, counted};
+
+pub struct Table<'a> {
+    decoder: Decoder<'a>,
+    layout: Layout,
+    cells: Cells,
+    /// The current row, if it runs over several lines.
+    joined: String,
+    line: usize,
+    /// Whether the current row is yet to be handed out.
+    is_held: bool,
+    header: Vec<String>,
+    pub skipped: Skipped,
+}
+
+/// The lines that were not rows, blank ones aside.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Skipped {
+    pub titles: usize,
+    pub comments: usize,
+    pub repeated_headers: usize,
+}
+
+impl Skipped {
+    /// `["1 title line", "2 comments"]`.
+    pub fn phrases(&self) -> Vec<String> {
+        let counts = [
+            (self.titles, "title line", "title lines"),
+            (self.comments, "comment", "comments"),
+            (self.repeated_headers, "repeated header", "repeated headers"),
+        ];
+        let occurring = counts.into_iter().filter(|&(count, ..)| count > 0);
+        occurring.map(|(count, one, many)| counted(count, one, many)).collect()
+    }
+}
+
+impl<'a> Table<'a> {
+    /// Finds the first row. On a live log it waits no longer than for a header that it knows.
+    pub fn open(mut decoder: Decoder<'a>, expected: Expected) -> Result<Self> {
+        let mut has_more = true;
+        let (layout, first_line, skipped) = loop {
+            let sample = Sample::new(decoder.ahead(), expected);
+            let is_settled = sample.is_full || !has_more;
+            let named = (is_settled || decoder.is_live()).then(|| sample.by_names()).flatten();
+            if let Some(layout) = named.or_else(|| is_settled.then(|| sample.by_shape())) {
+                let (above, rest) = sample.lines.split_at(layout.start);
+                let comments = above.iter().filter(|(_, line)| is_marked(line)).count();
+                let skipped =
+                    Skipped { titles: above.len() - comments, comments, repeated_headers: 0 };
+                let after_all = above.last().map_or(1, |(number, _)| number + 1);
+                let first_line = rest.first().map_or(after_all, |&(number, _)| number);
+                break (layout, decoder.line_number() + first_line, skipped);
+            }
+            // A fault comes up again when its line is reached.
+            has_more = decoder.fill().unwrap_or(false);
+        };
+        let (cells, joined, header) = Default::default();
+        let mut table =
+            Table { decoder, layout, cells, joined, line: 0, is_held: false, header, skipped };
+        while table.decoder.advance()? {
+            if table.decoder.line_number() >= first_line {
+                table.is_held =
+                    if layout.is_named { table.split().map(|()| true)? } else { table.accept()? };
+                break;
+            }
+        }
+        match layout.rival {
+            Some(rival) => {
+                let (one, other) = (char::from(layout.delimiter), char::from(rival));
+                let message =
+                    format!("cannot tell whether `{one}` or `{other}` separates the cells");
+                Err(table
+                    .error(message)
+                    .help(format!("add a header, or a first line `sep={other}`")))
+            }
+            None => Ok(table),
+        }
+    }
+
+    /// Whether the first row has names that were expected.
+    pub fn is_named(&self) -> bool {
+        self.layout.is_named
+    }
+
+    pub fn is_parted_by_blanks(&self) -> bool {
+        self.layout.delimiter == BLANKS
+    }
+
+    /// Whether `0,5` in a cell is surely a half, since commas do not separate the cells.
+    pub fn has_decimal_commas(&self) -> bool {
+        self.layout.delimiter != b','
+    }
+
+    /// Takes the next row as the names of the columns; none if the file is empty. From then on a
+    /// longer row is an error, and a copy of the header is skipped.
+    pub fn read_header(&mut self) -> Result<Vec<String>> {
+        if self.peek_row()?.is_some() {
+            let text = uncommented(self.row().text).to_owned();
+            let mut cells = Cells::default();
+            if cells.split(&text, self.layout.delimiter).is_ok() {
+                self.header =
+                    cells.row(&text, 0).cells().map(|name| name.trim().to_owned()).collect();
+            }
+            self.is_held = false;
+        }
+        Ok(self.header.clone())
+    }
+
+    /// The next row that is neither blank nor a comment.
+    #[inline]
+    pub fn next_row(&mut self) -> Result<Option<Row<'_>>> {
+        let found = std::mem::take(&mut self.is_held) || self.find_row()?;
+        Ok(found.then(|| self.row()))
+    }
+
+    /// The row that `next_row` will give.
+    pub fn peek_row(&mut self) -> Result<Option<Row<'_>>> {
+        self.is_held = self.is_held || self.find_row()?;
+        Ok(self.is_held.then(|| self.row()))
+    }
+
+    pub fn decoder(&self) -> &Decoder<'a> {
+        &self.decoder
+    }
+
+    #[inline]
+    fn row(&self) -> Row<'_> {
+        let text = if self.joined.is_empty() { self.decoder.line() } else { &self.joined };
+        self.cells.row(text, self.line)
+    }
+
+    fn find_row(&mut self) -> Result<bool> {
+        while self.decoder.advance()? {
+            if self.accept()? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Splits the current line, and tells whether it is a row of data.
+    fn accept(&mut self) -> Result<bool> {
+        let line = self.decoder.line();
+        if !line.as_bytes()[0].is_ascii_alphanumeric() && self.is_comment(line) {
+            self.skipped.comments += 1;
+            return Ok(false);
+        }
+        self.split()?;
+        let row = self.row();
+        let extent = row.extent();
+        if self.header.is_empty() || extent == 0 {
+            return Ok(extent > 0);
+        }
+        if extent > self.header.len() && !self.is_parted_by_blanks() {
+            let message =
+                format!("this row has {extent} cells, but the header has {}", self.header.len());
+            let delimiter = char::from(self.layout.delimiter).escape_default();
+            return Err(self
+                .error(message)
+                .help(format!("put a cell that holds `{delimiter}` in double quotes")));
+        }
+        // One column cannot tell a header from a value that is spelt like it.
+        let is_header =
+            extent > 1 && self.header.iter().enumerate().all(|(at, name)| row.cell(at) == name);
+        self.skipped.repeated_headers += usize::from(is_header);
+        Ok(!is_header)
+    }
+
+    /// Where cells have a delimiter, `#general,bob` is a row; a comment has too few cells.
+    fn is_comment(&self, line: &str) -> bool {
+        is_marked(line) && {
+            let cells = line.split(char::from(self.layout.delimiter)).count();
+            let is_spaced = line.trim_start().trim_start_matches(['#', '%', '/']).starts_with(' ');
+            let is_short = cells < self.header.len().max(2) && self.header.len() != 1;
+            self.is_parted_by_blanks() || is_short || (is_spaced && !self.decoder.is_live())
+        }
+    }
+
+    fn split(&mut self) -> Result<()> {
+        self.line = self.decoder.line_number();
+        self.joined.clear();
+        self.check_length(self.decoder.line().len())?;
+        let mut result = self.cells.split(self.decoder.line(), self.layout.delimiter);
+        if result == Err(QuoteError::Unclosed) {
+            result = self.join_lines()?;
+        }
+        let (message, advice) = match result {
+            Ok(()) => return Ok(()),
+            Err(QuoteError::Unclosed) => ("a quoted cell is never closed", "add the closing `\"`"),
+            Err(QuoteError::TextAfterQuote) => (
+                "a quoted cell goes on after its closing quote",
+                "inside quotes, write `\"` as `\"\"`",
+            ),
+        };
+        Err(self.error(message).help(advice))
+    }
+
+    /// Reads on to the line that closes a quoted cell.
+    fn join_lines(&mut self) -> Result<Result<(), QuoteError>> {
+        self.joined.push_str(self.decoder.line());
+        let mut previous = self.line;
+        let mut cells_tried = 0;
+        while self.decoder.advance()? {
+            let (line, number) = (self.decoder.line(), self.decoder.line_number());
+            self.check_length(self.joined.len() + line.len() + number - previous)?;
+            self.joined.extend(std::iter::repeat_n('\n', number - previous));
+            self.joined.push_str(line);
+            previous = number;
+            // An even number of quotes leaves the cell open, or opens the next.
+            if line.matches('"').count() % 2 == 1 {
+                cells_tried += 1;
+                let result = self.cells.split(&self.joined, self.layout.delimiter);
+                if result != Err(QuoteError::Unclosed)
+                    || cells_tried > self.header.len().clamp(8, 64)
+                {
+                    return Ok(result);
+                }
+            }
+        }
+        Ok(Err(QuoteError::Unclosed))
+    }
+
+    fn check_length(&self, length: usize) -> Result<()> {
+        if length <= MAX_RECORD_BYTES {
+            return Ok(());
+        }
+        let message = format!("this row is longer than {} MiB", MAX_RECORD_BYTES >> 20);
+        Err(Diagnostic::new(INPUT_TOO_LARGE, message)
+            .on_line(self.decoder.path(), self.line, "")
+            .help("write one record a line, and close every quoted cell"))
+    }
+
+    fn error(&self, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(BAD_TABLE, message).on_line(self.decoder.path(), self.line, self.row().text)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::decode::Purpose;
+    use super::*;
+
+    /// The header and the rows, each with its cells joined by `/`.
+    fn read(text: &str) -> Result<Vec<String>> {
+        let is_column = |name: &str| ["car", "event", "pay"].contains(&&*name.to_lowercase());
+        let decoder = Decoder::new("log".as_ref(), text.as_bytes(), Purpose::Log)?;
+        let mut table =
+            Table::open(decoder, Expected { is_column: &is_column, is_edge_list: false })?;
+        let mut rows = vec![table.read_header()?.join("/")];
+        while let Some(row) = table.next_row()? {
+            rows.push(row.cells().collect::<Vec<_>>().join("/"));
+        }
+        Ok(rows)
+    }
+
+    #[test]
+    fn dialects_give_the_same_rows() {
+        for text in [
+            "car,event\n#1,pay",
+            "car;event\n\n;\n#1;pay\n",
+            "sep=|\ncar|event\n#1|pay\n",
+            "\"car\", \"event\"\n \"#1\" , pay \n",
+            "Parking, March\n\ncar\tevent\n#1\tpay\n",
+            "Event,\nExported today,\n,\ncar,event\n#1,pay\ncar,event\n",
+            "# the event, by car, in order\ncar,event\n# a remark\n#1,pay\n",
+        ] {
+            assert_eq!(read(text).unwrap(), ["car/event", "#1/pay"], "{text:?}");
+        }
+    }
+
+    #[test]
+    fn data_is_not_taken_for_the_header() {
+        assert_eq!(read("Plate,Action\nA,pay\n").unwrap(), ["Plate/Action", "A/pay"]);
+        assert_eq!(read("event,next\npay,car\n").unwrap(), ["event/next", "pay/car"]);
+        assert_eq!(read(",Plate,Act\n0,A,pay\n").unwrap(), ["/Plate/Act", "0/A/pay"]);
+    }
+
+    #[test]
+    fn quoted_cells_hold_anything() {
+        let rows = read("car,event\n\"a,\"\"b\"\"\n\nc\",\"d\ne\"\n5\" disk,x\n").unwrap();
+        assert_eq!(rows, ["car/event", "a,\"b\"\n\nc/d\ne", "5\" disk/x"]);
+    }
+
+    #[test]
+    fn broken_rows_are_errors_at_their_line() {
+        for (row, cause) in
+            [("a,b,c", "3 cells"), ("\"a,b\nc,d", "never closed"), ("\"a\"b,c", "goes on")]
+        {
+            let error = read(&format!("car,event\n\n{row}\n")).unwrap_err();
+            assert!(error.message.contains(cause), "{}", error.message);
+            assert_eq!(error.data_line.as_ref().unwrap().line, 3);
+        }
+    }
+}

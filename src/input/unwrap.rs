@@ -1,0 +1,187 @@
+//! Tells from its first bytes how a file is packed, and undoes gzip and UTF-16.
+
+use std::cell::Cell;
+use std::io::{self, Cursor, Read};
+use std::rc::Rc;
+
+use encoding_rs::{DecoderResult, Encoding, UTF_16BE, UTF_16LE};
+
+/// Past this size, gzip data may not have grown more than `MAX_GZIP_RATIO` times. Real logs stay
+/// far below that ratio, so their length has no limit.
+pub const GZIP_RATIO_FROM_BYTES: u64 = 128 << 20;
+pub const MAX_GZIP_RATIO: u64 = 200;
+
+const EXPORT: &str = "export it as CSV, or unpack it first";
+const UNPACK: &str = "unpack it first, or pack it with gzip";
+const RECODE: &str = "save it as UTF-8";
+
+/// First bytes, what they mark, and the way forward.
+const FOREIGN: [(&[u8], &str, &str); 9] = [
+    (b"PK\x03\x04", "a zip archive or a spreadsheet", EXPORT),
+    (b"\xD0\xCF\x11\xE0", "an Office document", EXPORT),
+    (b"PAR1\x15", "a Parquet file", EXPORT),
+    (b"%PDF-", "a PDF document", EXPORT),
+    (b"\x28\xB5\x2F\xFD", "packed with zstd", UNPACK),
+    (b"\xFD7zXZ", "packed with xz", UNPACK),
+    (b"BZh91AY", "packed with bzip2", UNPACK),
+    (b"\xFF\xFE\0\0", "in UTF-32", RECODE),
+    (b"\0\0\xFE\xFF", "in UTF-32", RECODE),
+];
+
+pub type Bytes<'a> = Box<dyn Read + 'a>;
+
+/// Why bytes cannot be unwrapped. It travels inside an `io::Error`.
+#[derive(Clone, Copy, Debug)]
+pub enum Refusal {
+    Foreign { what: &'static str, advice: &'static str },
+    BadUtf16,
+    GzipBomb,
+}
+
+impl std::fmt::Display for Refusal {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Refusal::Foreign { what, .. } => write!(f, "is {what}"),
+            Refusal::BadUtf16 => write!(f, "starts as UTF-16 but is not valid UTF-16"),
+            Refusal::GzipBomb => write!(
+                f,
+                "unpacks to over {} MiB, more than {MAX_GZIP_RATIO} times its size",
+                GZIP_RATIO_FROM_BYTES >> 20
+            ),
+        }
+    }
+}
+
+impl std::error::Error for Refusal {}
+
+/// The bytes of a text in an encoding that extends ASCII.
+pub fn unwrap(mut source: Bytes<'_>) -> io::Result<Bytes<'_>> {
+    let mut head = read_head(&mut source)?;
+    if head.starts_with(b"\x1F\x8B") {
+        let packed = Rc::new(Cell::new(0));
+        let counted = Counted { source: Cursor::new(head).chain(source), count: packed.clone() };
+        let source_unpacked = flate2::read::MultiGzDecoder::new(counted);
+        source = Box::new(Gunzip { source: source_unpacked, packed, unpacked: 0 });
+        head = read_head(&mut source)?;
+    }
+    if let Some(&(_, what, advice)) = FOREIGN.iter().find(|(mark, ..)| head.starts_with(mark)) {
+        return Err(io::Error::other(Refusal::Foreign { what, advice }));
+    }
+    let wide = utf16_kind(&head);
+    let source = Box::new(Cursor::new(head).chain(source));
+    Ok(match wide {
+        Some(encoding) => {
+            let decoder = Some(encoding.new_decoder_with_bom_removal());
+            Box::new(Utf16 { source, decoder, ready: Cursor::default(), is_broken: false })
+        }
+        None => source,
+    })
+}
+
+/// Enough bytes to tell the kind of file, without waiting on a pipe that has sent a whole line.
+fn read_head(source: &mut impl Read) -> io::Result<Vec<u8>> {
+    let (mut head, mut length) = (vec![0; 4096], 0);
+    while length < 2 || (length < 8 && !head[..length].iter().any(|byte| b"\r\n".contains(byte))) {
+        match read_some(source, &mut head[length..])? {
+            0 => break,
+            count => length += count,
+        }
+    }
+    head.truncate(length);
+    Ok(head)
+}
+
+/// One `read`, repeated if a signal interrupts it.
+pub fn read_some(source: &mut impl Read, buffer: &mut [u8]) -> io::Result<usize> {
+    loop {
+        match source.read(buffer) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            result => return result,
+        }
+    }
+}
+
+/// Without a byte-order mark, UTF-16 shows in the zero halves of its ASCII characters.
+fn utf16_kind(head: &[u8]) -> Option<&'static Encoding> {
+    if let Some((encoding, 2)) = Encoding::for_bom(head) {
+        return Some(encoding);
+    }
+    let ascii_units = |low: usize| {
+        let is_ascii = |unit: &&[u8]| unit[1 - low] == 0 && matches!(unit[low], 9..=13 | 32..=126);
+        head.chunks_exact(2).filter(is_ascii).count()
+    };
+    let is_common = |count: usize| count * 10 > head.len();
+    match (ascii_units(0), ascii_units(1)) {
+        (little, big) if is_common(little) && little > 4 * big => Some(UTF_16LE),
+        (little, big) if is_common(big) && big > 4 * little => Some(UTF_16BE),
+        _ => None,
+    }
+}
+
+struct Counted<R> {
+    source: R,
+    count: Rc<Cell<u64>>,
+}
+
+impl<R: Read> Read for Counted<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = read_some(&mut self.source, buffer)?;
+        self.count.set(self.count.get() + count as u64);
+        Ok(count)
+    }
+}
+
+struct Gunzip<R> {
+    source: R,
+    packed: Rc<Cell<u64>>,
+    unpacked: u64,
+}
+
+impl<R: Read> Read for Gunzip<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.unpacked > GZIP_RATIO_FROM_BYTES.max(self.packed.get() * MAX_GZIP_RATIO) {
+            return Err(io::Error::other(Refusal::GzipBomb));
+        }
+        let count = self.source.read(buffer).map_err(|error| match error.kind() {
+            io::ErrorKind::UnexpectedEof => io::Error::other("its gzip stream is cut short"),
+            _ => error,
+        })?;
+        self.unpacked += count as u64;
+        Ok(count)
+    }
+}
+
+struct Utf16<'a> {
+    source: Bytes<'a>,
+    /// `None` after the end of the text.
+    decoder: Option<encoding_rs::Decoder>,
+    ready: Cursor<Vec<u8>>,
+    is_broken: bool,
+}
+
+impl Read for Utf16<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        const CHUNK: usize = 16 << 10;
+        loop {
+            let count = self.ready.read(buffer)?;
+            if count == 0 && self.is_broken {
+                return Err(io::Error::other(Refusal::BadUtf16));
+            }
+            let (0, Some(decoder)) = (count, &mut self.decoder) else { return Ok(count) };
+            let mut wide = [0; CHUNK];
+            let length = read_some(&mut self.source, &mut wide)?;
+            let mut narrow = vec![0; 2 * length + 16];
+            let (result, _, written) = decoder.decode_to_utf8_without_replacement(
+                &wide[..length],
+                &mut narrow,
+                length == 0,
+            );
+            narrow.truncate(written);
+            self.ready = Cursor::new(narrow);
+            self.is_broken = result != DecoderResult::InputEmpty;
+            if length == 0 {
+                self.decoder = None;
+            }
+        }
+    }
+}
