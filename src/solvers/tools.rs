@@ -14,8 +14,8 @@ use crate::source::abbreviate;
 const PROBE_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Prints the version without loading Storm's large library.
-const STORMPY_PROBE: &str = "import sys; sys.path = [p for p in sys.path if p]; \
-    import importlib.metadata as m; print('stormpy', m.version('stormpy'))";
+const STORMPY_PROBE: &str =
+    "import importlib.metadata as m; print('stormpy', m.version('stormpy'))";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tool {
@@ -129,6 +129,13 @@ impl Installed {
     }
 }
 
+/// Runs `script`. Modules in the user's current folder must not stand in for real ones.
+pub(super) fn python(path: &Path, script: &str) -> Command {
+    let mut command = Command::new(path);
+    command.args(["-c", script]).env("PYTHONSAFEPATH", "1").env("PYTHONIOENCODING", "utf-8");
+    command
+}
+
 fn setting(variable: &str) -> Option<OsString> {
     std::env::var_os(variable).filter(|value| !value.is_empty())
 }
@@ -139,7 +146,7 @@ fn resolve(variable: &str, named: &OsStr) -> Result<PathBuf, String> {
 }
 
 fn probe_python(path: &Path) -> Result<Installed, String> {
-    let reply = ask(Command::new(path).args(["-c", STORMPY_PROBE]), path)?;
+    let reply = ask(&mut python(path, STORMPY_PROBE), path)?;
     match version_after("stormpy ", &reply) {
         Some(version) if version.starts_with("0.") || version.starts_with("1.") => {
             Err(format!("`{}` has stormpy {version}, and socc needs 2.0 or later", path.display()))
