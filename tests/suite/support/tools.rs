@@ -10,6 +10,7 @@ use std::process::{Command, Stdio};
 pub fn have(tool: &str) -> bool {
     let found = match tool {
         "storm" => succeeds(Command::new(python()).args(["-c", "import stormpy"])),
+        "jsonschema" => succeeds(Command::new(python()).args(["-c", "import jsonschema"])),
         "spot" => which::which("ltl2tgba").is_ok(),
         "prism" => std::env::var_os("SOCC_PRISM").is_some(),
         _ => which::which(tool).is_ok(),

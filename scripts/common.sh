@@ -1,0 +1,26 @@
+# Sourced by the scripts beside it. Moves to the top of the checkout.
+
+cd "$(dirname "$0")/.."
+tools=$PWD/.tools
+
+# python_tools NAME: installs scripts/requirements-NAME.txt into .tools/NAME, unless it is there.
+python_tools() {
+    local pins=scripts/requirements-$1.txt folder=$tools/$1
+    # A virtual environment stops working when the checkout moves, so the stamp has its path too.
+    local stamp="$folder $(cat "$pins")"
+    if [ "$(cat "$folder/stamp" 2>/dev/null)" = "$stamp" ] && "$folder/bin/python" -c ''; then
+        return
+    fi
+    echo "installing $pins into .tools/$1" >&2
+    if ! python3 -m venv --clear "$folder"; then
+        echo "this needs Python 3.11 or later with venv (Debian: apt install python3-venv)" >&2
+        exit 2
+    fi
+    "$folder/bin/python" -m pip install --quiet --disable-pip-version-check --requirement "$pins"
+    echo "$stamp" >"$folder/stamp"
+}
+
+# The fuzz crate builds with the versions that socc itself is locked to.
+lock_fuzz_crate() {
+    cp Cargo.lock tests/fuzz/Cargo.lock
+}
