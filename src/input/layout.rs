@@ -1,6 +1,6 @@
 //! Tells from the first lines of a table where it starts and what separates its cells.
 
-use super::row::{BLANKS, Cells, is_marked};
+use super::row::{BLANKS, Cells, QuoteError, is_marked};
 
 /// How many lines that are not blank are looked at, comments aside.
 pub const SAMPLE_LINES: usize = 50;
@@ -82,10 +82,10 @@ impl<'a> Sample<'a> {
     fn shape(&self, line: &str, delimiter: u8) -> Shape {
         let mut cells = Cells::default();
         // A quoted cell may go on in the next line; the cells before it still count.
-        let is_whole = cells.split(line, delimiter).is_ok();
+        let is_cut = cells.split(line, delimiter) == Err(QuoteError::Unclosed);
         let row = cells.row(line, 0);
         let known = row.cells().filter(|cell| (self.expected.is_column)(cell)).count();
-        let cut = usize::from(!is_whole);
+        let cut = usize::from(is_cut);
         Shape { width: row.width() + cut, extent: row.extent() + cut, known }
     }
 
@@ -108,7 +108,7 @@ impl<'a> Sample<'a> {
                 let other = self.shape(above, delimiter);
                 is_marked(above)
                     || other.extent < shape.extent
-                    || (shape.known >= 2 && other.known < fewest)
+                    || (shape.known >= 2 && (other.known < fewest || delimiter == BLANKS))
             };
             // Prose such as "links from Ann to Bob" has the names too, but not the data's width.
             let is_prose = (delimiter == BLANKS || is_marked(line)) && {

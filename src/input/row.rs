@@ -72,14 +72,15 @@ impl Cells {
                 self.unquoted.push_str(cell.trim_end());
                 rest = after;
             }
+            let after = rest.strip_prefix(separates);
+            if after.is_none() && !rest.is_empty() {
+                return Err(QuoteError::TextAfterQuote);
+            }
             if delimiter != BLANKS || is_quoted || start < self.unquoted.len() {
                 self.ranges.push(start..self.unquoted.len());
             }
-            match rest.strip_prefix(separates) {
-                Some(after) => rest = after,
-                None if rest.is_empty() => return Ok(()),
-                None => return Err(QuoteError::TextAfterQuote),
-            }
+            let Some(after) = after else { return Ok(()) };
+            rest = after;
         }
     }
 

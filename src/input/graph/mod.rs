@@ -1,11 +1,21 @@
 //! Follower graphs.
 
+mod builder;
+mod chances;
+mod document;
+mod edge_list;
+mod gml;
+mod graphml;
+
 use std::io::Read;
 use std::path::Path;
 
 use num_rational::BigRational;
 
+use super::decode::{Decoder, Purpose};
+use crate::diagnostic::codes::input::{BAD_GRAPH_FILE, GRAPH_COLUMNS};
 use crate::diagnostic::{Diagnostic, Result};
+use builder::Builder;
 
 #[derive(Clone, Debug, Default)]
 pub struct GraphOptions {
@@ -36,6 +46,69 @@ pub struct Follow {
     pub chance: Option<u32>,
 }
 
-pub fn read(_path: &Path, _reader: impl Read, _options: &GraphOptions) -> Result<Graph> {
-    Ok(Graph::default())
+enum Format {
+    Table,
+    GraphMl,
+    Gml,
+    Foreign(&'static str),
 }
+
+/// Reads a graph in any format. The content tells which, whatever the file is called.
+pub fn read(path: &Path, reader: impl Read, options: &GraphOptions) -> Result<Graph> {
+    const HEAD_BYTES: usize = 16 << 10;
+    let mut decoder = Decoder::new(path, reader, Purpose::Graph)?;
+    while decoder.ahead().len() < HEAD_BYTES && decoder.fill()? {}
+    let mut builder = Builder::new(path, options);
+    let parse = match format_of(decoder.ahead()) {
+        Format::Table => return edge_list::read(decoder, builder),
+        Format::GraphMl => graphml::parse,
+        Format::Gml => gml::parse,
+        Format::Foreign(name) => {
+            let message = format!("`{}` is {name}, which socc does not read", path.display());
+            return Err(Diagnostic::new(BAD_GRAPH_FILE, message).help(FORMATS));
+        }
+    };
+    if options.columns.is_some() {
+        let message = format!("`{}` is not a table, so it has no columns", path.display());
+        return Err(Diagnostic::new(GRAPH_COLUMNS, message)
+            .help("remove `columns`; `reversed` turns the links round"));
+    }
+    while decoder.fill()? {}
+    builder.mention_encoding(&decoder);
+    let mut document = document::Document::new(decoder.ahead(), builder);
+    parse(&mut document)?;
+    document.finish()
+}
+
+const FORMATS: &str = "export the graph as CSV, an edge list, GraphML or GML";
+
+fn format_of(head: &str) -> Format {
+    let head = head.trim_start();
+    let lines = head.lines().filter(|line| !line.trim_start().starts_with('#'));
+    let words: Vec<_> = lines.flat_map(str::split_whitespace).take(3).collect();
+    let word = |index: usize| words.get(index).map_or(String::new(), |word| word.to_lowercase());
+    let is_xml =
+        ["<?xml", "<!", "<graphml", "<gexf", "<html"].iter().any(|mark| head.starts_with(mark));
+    match (word(0).as_str(), word(1).as_str()) {
+        _ if is_xml => Format::GraphMl,
+        ("graph", next) if next.starts_with('[') => Format::Gml,
+        (first, _) if first.starts_with("graph[") => Format::Gml,
+        ("creator" | "version" | "comment", _) if head.contains("graph") && head.contains('[') => {
+            Format::Gml
+        }
+        ("%%matrixmarket", _) => Format::Foreign("a Matrix Market file"),
+        ("*vertices" | "*network", _) => Format::Foreign("a Pajek file"),
+        ("digraph{" | "graph{", _) => Format::Foreign("a DOT file"),
+        ("digraph" | "graph" | "strict", _) if words.iter().any(|word| word.ends_with('{')) => {
+            Format::Foreign("a DOT file")
+        }
+        ("{" | "[", _) => Format::Foreign("JSON"),
+        _ if ["{\"", "[{", "[["].iter().any(|mark| head.starts_with(mark)) => {
+            Format::Foreign("JSON")
+        }
+        _ => Format::Table,
+    }
+}
+
+#[cfg(test)]
+mod tests;

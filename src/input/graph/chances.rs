@@ -1,0 +1,82 @@
+//! The values of a graph's chance column, each stored once.
+
+use indexmap::IndexSet;
+use num_bigint::BigInt;
+use num_integer::Integer;
+use num_rational::BigRational;
+use num_traits::Signed;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::diagnostic::codes::input::{BAD_LINK, INPUT_TOO_LARGE};
+use crate::diagnostic::{Diagnostic, Result, counted};
+use crate::number;
+use crate::source::abbreviate;
+
+/// The most ways in which one file may spell chances.
+pub const MAX_CHANCES: usize = 2_000_000;
+/// Enough for every double-precision number.
+const MAX_DENOMINATOR_BITS: u64 = 1200;
+
+#[derive(Default)]
+pub struct Chances {
+    by_spelling: FxHashMap<Box<str>, u32>,
+    /// Numerators and denominators, which hash far faster than a rational does.
+    values: IndexSet<(BigInt, BigInt), FxBuildHasher>,
+}
+
+impl Chances {
+    /// The index of the chance that `text` spells: `0.05`, `0,05`, `5%`, `1/20` or `5e-2`.
+    pub fn index_of(&mut self, text: &str) -> Result<u32> {
+        if let Some(&index) = self.by_spelling.get(text) {
+            return Ok(index);
+        }
+        if self.by_spelling.len() == MAX_CHANCES {
+            let limit = counted(MAX_CHANCES, "chance", "different chances");
+            return Err(Diagnostic::new(
+                INPUT_TOO_LARGE,
+                format!("the graph has more than {limit}"),
+            )
+            .help("round them to fewer digits"));
+        }
+        let index = self.values.insert_full(parse(text.trim())?.into_raw()).0 as u32;
+        self.by_spelling.insert(text.into(), index);
+        Ok(index)
+    }
+
+    pub fn show(&self, index: u32) -> String {
+        let (above, below) = self.values[index as usize].clone();
+        number::show(&BigRational::new_raw(above, below))
+    }
+
+    pub fn into_values(self) -> Vec<BigRational> {
+        self.values.into_iter().map(|(above, below)| BigRational::new_raw(above, below)).collect()
+    }
+}
+
+fn parse(text: &str) -> Result<BigRational> {
+    // Below 1 a comma cannot be a thousands separator.
+    let pointed = text.replace(',', ".");
+    let value = match pointed.strip_suffix('%') {
+        Some(percent) => number::parse(percent.trim_end()).map(|share| share / BigInt::from(100)),
+        None => short_decimal(&pointed).map_or_else(|| number::parse(&pointed), Ok),
+    };
+    let shown = || abbreviate(text, 40);
+    let message = match value {
+        _ if text.is_empty() => "this link has no chance".to_owned(),
+        Ok(value) if value.is_negative() || value.numer() > value.denom() => {
+            format!("the chance `{}` is not between 0 and 1", shown())
+        }
+        Ok(value) if value.denom().bits() <= MAX_DENOMINATOR_BITS => return Ok(value),
+        Err(number::NumberError::Malformed) => format!("the chance `{}` is not a number", shown()),
+        _ => format!("the chance `{}` has too many digits", shown()),
+    };
+    Err(Diagnostic::new(BAD_LINK, message).help("give every link a chance such as `0.05` or `5%`"))
+}
+
+/// Reduces `0.ddd` in machine words, since a million links may each have a chance of their own.
+fn short_decimal(text: &str) -> Option<BigRational> {
+    let digits = text.strip_prefix("0.").filter(|digits| !digits.starts_with('+'))?;
+    let (above, below) = (digits.parse::<u64>().ok()?, 10u64.checked_pow(digits.len() as u32)?);
+    let common = above.gcd(&below);
+    Some(BigRational::new_raw((above / common).into(), (below / common).into()))
+}
