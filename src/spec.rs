@@ -3,7 +3,10 @@
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Result, codes::usage, listed};
+pub use crate::elaborate::{Definition, LoadOptions};
+use crate::elaborate::{Elaborated, elaborate};
+use crate::knowledge;
 use crate::model::Model;
 use crate::network::{self, Cascade, Tracking};
 use crate::source::{Loader, Sources};
@@ -30,35 +33,64 @@ pub struct Rejected {
     pub definitions: Vec<Definition>,
 }
 
-/// A name that the spec's text declares.
-#[derive(Clone, Debug)]
-pub struct Definition {
-    pub name: String,
-    /// `agent`, `constant`, `message` and so on.
-    pub kind: &'static str,
-    pub name_span: crate::source::Span,
-    pub declaration: crate::source::Span,
-    /// The value of a constant or the members of a group.
-    pub detail: Option<String>,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct LoadOptions {
-    /// `-D NAME=VALUE`.
-    pub defines: Vec<(String, String)>,
-    /// `--param NAME`.
-    pub parameters: Vec<String>,
-}
-
 impl Spec {
     /// Checks `text`, which was read from `path`, and reads the files it names through `loader`.
     pub fn load(
-        _path: PathBuf,
-        _text: String,
-        _loader: &dyn Loader,
-        _options: &LoadOptions,
+        path: PathBuf,
+        text: String,
+        loader: &dyn Loader,
+        options: &LoadOptions,
     ) -> Result<Spec, Rejected> {
-        Err(Rejected { sources: Sources::default(), diagnostics: vec![], definitions: vec![] })
+        let mut sources = Sources::default();
+        let root = sources.add(path.clone(), text);
+        let Elaborated { model, diagnostics, definitions, mut dependencies } =
+            elaborate(root, &mut sources, loader, options);
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let stem =
+            name.strip_suffix(".spec").filter(|stem| !stem.is_empty()).unwrap_or(&name).to_owned();
+        dependencies.insert(0, path);
+        let mut spec = Spec {
+            model,
+            sources,
+            stem,
+            remarks: diagnostics,
+            dependencies,
+            definitions,
+            cascade: OnceLock::new(),
+        };
+        if !spec.has_errors() {
+            let network = spec.cascade().map(|cascade| network::diagnose(&spec.model, cascade));
+            spec.remarks.extend(network.unwrap_or_else(|error| vec![error]));
+            spec.remarks.extend(knowledge::diagnose(&spec.model));
+        }
+        if spec.has_errors() {
+            spec.remarks.sort_by_key(|remark| !remark.is_error());
+            return Err(Rejected {
+                sources: spec.sources,
+                diagnostics: spec.remarks,
+                definitions: spec.definitions,
+            });
+        }
+        Ok(spec)
+    }
+
+    /// The index of the check that the command line names.
+    pub fn find_check(&self, name: &str) -> Result<usize> {
+        let names = self.model.checks.iter().map(|check| check.name.as_str());
+        names.clone().position(|each| each == name || each == name.replace('`', "")).ok_or_else(
+            || {
+                let advice = match self.model.checks.is_empty() {
+                    true => "the spec has no checks".to_owned(),
+                    false => format!("its checks are {}", listed(names.clone())),
+                };
+                Diagnostic::new(usage::NOT_IN_SPEC, format!("the spec has no check `{name}`"))
+                    .suggest(name, names, advice)
+            },
+        )
+    }
+
+    fn has_errors(&self) -> bool {
+        self.remarks.iter().any(Diagnostic::is_error)
     }
 
     /// The ground rule graph with `Tracking::Read`, built on first use.

@@ -1,11 +1,149 @@
 //! `socc compile`.
 
-use super::Outcome;
-use crate::diagnostic::{Diagnostic, codes::usage};
+use std::path::{Path, PathBuf};
 
+use super::spec_args::{SpecArgs, reported};
+use super::{Exit, Outcome, depfile, output, terminal};
+use crate::compile::{self, Artifact, CompileOptions, Target};
+use crate::diagnostic::{Diagnostic, Result, codes::usage};
+use crate::spec::LoadOptions;
+
+const EXAMPLES: &str = "\
+Examples:
+  socc compile net.spec --target prism                 the faithful model and its properties
+  socc compile net.spec --target prism --check leak    the reduced model of one check
+  socc compile net.spec --target smt -o - | z3 -in     every query, straight into a solver
+  socc compile net.spec --target all -o out            everything the spec has something for";
+
+/// Write PRISM models, SMT-LIB2 queries, monitor configurations or drawings
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    spec: SpecArgs,
 
-pub fn run(_args: Args) -> Outcome {
-    Err(Diagnostic::new(usage::BAD_OPTION, "`socc compile` is not available").into())
+    /// What to compile to
+    #[arg(long, short)]
+    target: Target,
+
+    /// The folder to write to, or `-` to print the main file
+    #[arg(long, short, value_name = "DIR", default_value = ".")]
+    output: PathBuf,
+
+    /// Compile for this check alone, with every reduction that is sound for it
+    #[arg(long, value_name = "NAME")]
+    check: Option<String>,
+
+    /// Turn all optimisation off
+    #[arg(long)]
+    literal: bool,
+
+    /// Leave this probability constant undefined in the PRISM model
+    #[arg(long = "param", value_name = "NAME")]
+    parameters: Vec<String>,
+
+    /// Also write each monitor's automaton in the HOA format
+    #[arg(long)]
+    hoa: bool,
+
+    /// Write a configuration with this monitor's formula alone
+    #[arg(long, value_name = "MONITOR")]
+    node: Option<String>,
+
+    /// Write the files that the output depends on, for make and ninja
+    #[arg(long, value_name = "FILE")]
+    depfile: Option<PathBuf>,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let text = args.spec.read()?;
+    args.refuse_idle_options()?;
+    let spec = args.spec.load_text(
+        text,
+        &LoadOptions { parameters: args.parameters.clone(), ..args.spec.options() },
+    )?;
+    args.spec.remark(&spec.remarks, &spec.sources)?;
+    let check = args.check.as_deref().map(|name| spec.find_check(name)).transpose()?;
+    let options =
+        CompileOptions { check, literal: args.literal, hoa: args.hoa, node: args.node.clone() };
+    let compiled = compile::compile(&spec, args.target, &options).map_err(reported(&spec))?;
+    args.spec.remark(&compiled.warnings, &spec.sources)?;
+
+    if args.prints() {
+        let main: Vec<_> = compiled
+            .artifacts
+            .iter()
+            .filter(|each| each.main)
+            .map(|each| each.text.as_str())
+            .collect();
+        return terminal::finish(&main.join("(reset)\n"), Exit::Done);
+    }
+    let place = |artifact: &Artifact| match args.output == Path::new(".") {
+        true => PathBuf::from(&artifact.name),
+        false => args.output.join(&artifact.name),
+    };
+    let mut files: Vec<_> =
+        compiled.artifacts.iter().map(|each| (place(each), each.text.as_str())).collect();
+    let rule = args
+        .depfile
+        .as_ref()
+        .map(|_| depfile::rule(files.iter().map(|(path, _)| path), &spec.dependencies))
+        .transpose()?;
+    files.extend(args.depfile.clone().zip(rule.as_deref()));
+    output::refuse_overwriting(&files, &spec.dependencies)?;
+    output::write_files(&files)?;
+
+    let names: Vec<_> = files.iter().map(|(path, _)| path.display().to_string()).collect();
+    let listing = match args.spec.json {
+        true => format!("{}\n", serde_json::json!({"format": 1, "files": names})),
+        false => names.join("\n") + "\n",
+    };
+    terminal::finish(&listing, Exit::Done)
+}
+
+impl Args {
+    fn prints(&self) -> bool {
+        self.output == Path::new("-")
+    }
+
+    /// An option that would do nothing is a mistake that the user wants to hear of.
+    fn refuse_idle_options(&self) -> Result<()> {
+        let is_for = |target| self.target == target || self.target == Target::All;
+        let mistakes = [
+            (
+                !self.parameters.is_empty() && !is_for(Target::Prism),
+                "`--param` is for `--target prism`",
+                "set the constant with `-D`",
+            ),
+            (
+                self.hoa && !is_for(Target::Monitor),
+                "`--hoa` is for `--target monitor`",
+                "leave it out",
+            ),
+            (
+                self.node.is_some() && !is_for(Target::Monitor),
+                "`--node` is for `--target monitor`",
+                "leave it out",
+            ),
+            (
+                self.check.is_some() && !is_for(Target::Prism) && !is_for(Target::Smt),
+                "`--check` is for `--target prism` and `smt`",
+                "pick one monitor with `--node`",
+            ),
+            (
+                self.prints() && self.target == Target::All,
+                "`--target all` has no one main file to print",
+                "name a folder with `-o`, or one target",
+            ),
+            (
+                self.prints() && self.depfile.is_some(),
+                "`--depfile` needs output files",
+                "name a folder with `-o`",
+            ),
+        ];
+        match mistakes.into_iter().find(|(is_made, ..)| *is_made) {
+            Some((_, message, help)) => Err(Diagnostic::new(usage::BAD_OPTION, message).help(help)),
+            None => Ok(()),
+        }
+    }
 }

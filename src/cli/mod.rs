@@ -1,8 +1,11 @@
 //! The command line: a file for each command.
 
+mod answers;
 mod check;
+mod check_args;
 mod compile;
 mod completions;
+mod depfile;
 mod doctor;
 mod explain;
 mod fmt;
@@ -12,8 +15,10 @@ mod monitor;
 mod negotiate;
 mod output;
 mod report;
+mod sample_args;
 mod simulate;
 mod spec_args;
+mod sweep;
 mod terminal;
 mod verdict;
 

@@ -41,3 +41,17 @@ fn cannot_write(path: &Path, error: &io::Error) -> Diagnostic {
     Diagnostic::new(usage::CANNOT_WRITE, format!("cannot write `{}`: {error}", path.display()))
         .help("choose another place with `-o`")
 }
+
+/// An output must not replace a file that it was made from.
+pub fn refuse_overwriting(files: &[(PathBuf, &str)], inputs: &[PathBuf]) -> Result<()> {
+    let inputs: Vec<_> = inputs.iter().filter_map(|input| input.canonicalize().ok()).collect();
+    match files
+        .iter()
+        .find(|(path, _)| path.canonicalize().is_ok_and(|path| inputs.contains(&path)))
+    {
+        Some((path, _)) => {
+            Err(cannot_write(path, &io::Error::other("it is one of the input files")))
+        }
+        None => Ok(()),
+    }
+}

@@ -1,7 +1,10 @@
 //! Finished data to text, through the askama templates in `templates/`. Nothing here decides
 //! what a spec means.
 
+pub mod dot;
 pub mod monitor;
+pub mod negotiation;
+pub mod report;
 pub mod smt;
 
 use crate::diagnostic::{Diagnostic, Result, codes::usage};

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{ChanceId, Model, VarId, id};
+use crate::diagnostic::{Diagnostic, Result, codes::language};
 use crate::source::Span;
 
 id!(AgentId => Agent);
@@ -68,6 +69,17 @@ impl Agent {
 }
 
 impl Model {
+    /// `owner@network`, as written at `span`.
+    pub fn avatar(&self, owner: AgentId, network: NetworkId, span: Span) -> Result<AgentId> {
+        let network = &self.networks[network];
+        network.avatars.get(&owner).copied().ok_or_else(|| {
+            let (owner, network) = (&self.agents[owner].name, &network.name);
+            Diagnostic::new(language::NO_AVATAR, format!("`{owner}` has no avatar on `{network}`"))
+                .at(span)
+                .help(format!("declare `avatar {owner}@{network} {{ }}`, or give the rule to `users({network})` only"))
+        })
+    }
+
     pub fn agent_ids(&self) -> impl Iterator<Item = AgentId> + use<> {
         (0..self.agents.len()).map(AgentId::new)
     }

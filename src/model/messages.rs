@@ -49,7 +49,30 @@ pub struct Messages {
     pub norms: Vec<String>,
 }
 
+impl Parameter {
+    /// The number of an argument's value: an agent's id, an enum value's position or an integer.
+    pub fn position(self, value: i64) -> Option<u32> {
+        u32::try_from(value.checked_sub(self.value(0))?)
+            .ok()
+            .filter(|&position| position < self.size)
+    }
+
+    pub fn value(self, position: u32) -> i64 {
+        i64::from(position) + if let ParameterKind::Range { low } = self.kind { low } else { 0 }
+    }
+}
+
 impl Messages {
+    /// What `believe` proposes: the message itself and, for a conjunction, its parts.
+    pub fn proposals(
+        &self,
+        message: MessageId,
+        positive: bool,
+    ) -> impl Iterator<Item = (MessageId, bool)> {
+        let parts = self.parts.get(&message).filter(|_| positive);
+        std::iter::once((message, positive)).chain(parts.into_iter().flatten().copied())
+    }
+
     pub fn id(&self, predicate: PredicateId, arguments: &[u32]) -> MessageId {
         let predicate = &self.predicates[predicate];
         let digits = predicate.parameters.iter().zip(arguments);
@@ -140,7 +163,7 @@ impl Model {
             .map(|(parameter, value)| match parameter.kind {
                 ParameterKind::Agent => self.agents[AgentId(value)].name.clone(),
                 ParameterKind::Enum(id) => self.enums[id].values[value as usize].clone(),
-                ParameterKind::Range { low } => (low + i64::from(value)).to_string(),
+                ParameterKind::Range { .. } => parameter.value(value).to_string(),
             })
             .collect();
         format!("{}({})", predicate.name, names.join(", "))

@@ -120,6 +120,17 @@ pub enum Question {
     Knowledge { formula: TermId, refute: bool },
 }
 
+impl Question {
+    pub fn term(self) -> TermId {
+        match self {
+            Question::Probability { path: term }
+            | Question::Expectation { value: term }
+            | Question::Bounded { formula: term }
+            | Question::Knowledge { formula: term, .. } => term,
+        }
+    }
+}
+
 impl Check {
     pub fn is_about_knowledge(&self) -> bool {
         matches!(self.question, Question::Knowledge { .. })
@@ -128,6 +139,8 @@ impl Check {
 
 #[derive(Debug)]
 pub struct Secret {
+    /// The declaration, which its checks share.
+    pub span: Span,
     pub message: MessageId,
     pub outsiders: AgentSet,
 }

@@ -86,3 +86,63 @@ pub enum RuleAction {
     },
     All(Vec<RuleAction>),
 }
+
+impl Operand {
+    /// Adds the variables that matching this against a value binds.
+    fn binds(&self, variables: &mut Vec<usize>) {
+        match self {
+            Operand::Variable(index) => variables.push(*index),
+            Operand::Avatar(owner, ..) => owner.binds(variables),
+            Operand::Apply(_, arguments) => arguments.iter().for_each(|each| each.binds(variables)),
+            Operand::Owner | Operand::Agent(_) | Operand::Message(_) | Operand::Value(_) => {}
+        }
+    }
+}
+
+impl SetPattern {
+    pub fn size(&self) -> usize {
+        match self {
+            SetPattern::Union(parts) => parts.iter().map(SetPattern::size).sum(),
+            SetPattern::Without(all, except) => all.size() + except.size(),
+            _ => 1,
+        }
+    }
+}
+
+impl LocalAtom {
+    /// The variables that get their values from the ways in which this atom holds.
+    pub fn binds(&self) -> Vec<usize> {
+        let mut variables = Vec::new();
+        let (first, second) = match self {
+            LocalAtom::Received { message, from } => (message, from.as_ref()),
+            LocalAtom::Sent { message, to: Some(SetPattern::One(receiver)) } => {
+                (message, Some(receiver))
+            }
+            LocalAtom::Sent { message, .. } | LocalAtom::Believes { message, .. } => {
+                (message, None)
+            }
+            LocalAtom::Member { agent, .. } => (agent, None),
+            LocalAtom::Asks { .. } | LocalAtom::Same(..) => return variables,
+        };
+        std::iter::once(first).chain(second).for_each(|operand| operand.binds(&mut variables));
+        variables
+    }
+}
+
+impl RuleAction {
+    /// Adds the condition of every `if` inside.
+    pub fn collect_conditions(&self, conditions: &mut Vec<TermId>) {
+        match self {
+            RuleAction::Send { .. } | RuleAction::Believe { .. } => {}
+            RuleAction::Choose(branches) => {
+                branches.iter().for_each(|(_, each)| each.collect_conditions(conditions))
+            }
+            RuleAction::If { condition, then, otherwise } => {
+                conditions.push(*condition);
+                then.collect_conditions(conditions);
+                otherwise.collect_conditions(conditions);
+            }
+            RuleAction::All(all) => all.iter().for_each(|each| each.collect_conditions(conditions)),
+        }
+    }
+}

@@ -132,6 +132,17 @@ impl Comparison {
         }
     }
 
+    pub fn negated(self) -> Comparison {
+        match self {
+            Comparison::Equal => Comparison::NotEqual,
+            Comparison::NotEqual => Comparison::Equal,
+            Comparison::Less => Comparison::AtLeast,
+            Comparison::AtMost => Comparison::Greater,
+            Comparison::Greater => Comparison::AtMost,
+            Comparison::AtLeast => Comparison::Less,
+        }
+    }
+
     pub fn symbol(self) -> &'static str {
         match self {
             Comparison::Equal => "==",
@@ -211,6 +222,28 @@ impl Terms {
     /// Whether any of the features occurs in the term.
     pub fn has(&self, id: TermId, features: Features) -> bool {
         self.features[id.index()].meets(features)
+    }
+
+    pub fn size(&self) -> usize {
+        self.table.len()
+    }
+
+    /// For `count(…) >= k` with k above 0: the counted formulas, one of which must then hold.
+    pub fn counted_witnesses(&self, term: &Term) -> Option<&[TermId]> {
+        let &Term::Compare(comparison, count, bound) = term else { return None };
+        let (Term::Count(parts), Term::Int(bound)) = (&self[count], &self[bound]) else {
+            return None;
+        };
+        let is_lower_bound = matches!(comparison, Comparison::AtLeast | Comparison::Greater);
+        (is_lower_bound && !comparison.accepts(BigInt::ZERO.cmp(bound))).then_some(parts)
+    }
+
+    /// Whether the term is built from facts without negation.
+    pub fn is_positive_in_facts(&self, id: TermId) -> bool {
+        self.reachable([id]).into_iter().all(|id| match &self[id] {
+            Term::Fact(_) | Term::And(_) | Term::Or(_) | Term::Count(_) | Term::Int(_) => true,
+            other => self.counted_witnesses(other).is_some(),
+        })
     }
 
     pub fn depth(&self, id: TermId) -> usize {

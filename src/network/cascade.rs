@@ -6,7 +6,8 @@
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use crate::model::{AgentId, ChanceId, Comparison, Fact, MessageId, id};
+use super::Condition;
+use crate::model::{AgentId, ChanceId, Fact, MessageId, id};
 
 id!(FactId);
 
@@ -55,31 +56,6 @@ pub enum Origin {
     Rule(usize),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Condition {
-    Constant(bool),
-    Fact(FactId),
-    Not(Box<Condition>),
-    All(Vec<Condition>),
-    Any(Vec<Condition>),
-    Compare(Comparison, Box<Quantity>, Box<Quantity>),
-}
-
-/// An integer read off the facts. No value or intermediate value leaves 32 bits.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Quantity {
-    Constant(i64),
-    /// How many hold.
-    Count(Vec<Condition>),
-    Sum(Vec<Quantity>),
-    Product(Box<Quantity>, Box<Quantity>),
-    /// Rounds down; the divisor is positive.
-    Quotient(Box<Quantity>, i64),
-    /// In `0..divisor`; the divisor is positive.
-    Remainder(Box<Quantity>, i64),
-    Select(Box<Condition>, Box<Quantity>, Box<Quantity>),
-}
-
 #[derive(Clone, Debug)]
 pub enum Action {
     /// Sends to at least one agent, which makes `facts` true in the next state.
@@ -111,73 +87,17 @@ impl Cascade {
     }
 }
 
-impl Condition {
-    pub fn holds(&self, is_true: &impl Fn(FactId) -> bool) -> bool {
-        match self {
-            Condition::Constant(value) => *value,
-            Condition::Fact(fact) => is_true(*fact),
-            Condition::Not(inner) => !inner.holds(is_true),
-            Condition::All(all) => all.iter().all(|part| part.holds(is_true)),
-            Condition::Any(any) => any.iter().any(|part| part.holds(is_true)),
-            Condition::Compare(comparison, left, right) => {
-                comparison.accepts(left.value(is_true).cmp(&right.value(is_true)))
-            }
-        }
-    }
-
-    pub fn for_each_fact(&self, visit: &mut impl FnMut(FactId)) {
-        match self {
-            Condition::Constant(_) => {}
-            Condition::Fact(fact) => visit(*fact),
-            Condition::Not(inner) => inner.for_each_fact(visit),
-            Condition::All(parts) | Condition::Any(parts) => {
-                parts.iter().for_each(|part| part.for_each_fact(visit))
-            }
-            Condition::Compare(_, left, right) => {
-                left.for_each_fact(visit);
-                right.for_each_fact(visit);
-            }
-        }
-    }
-}
-
-impl Quantity {
-    pub fn value(&self, is_true: &impl Fn(FactId) -> bool) -> i64 {
-        match self {
-            Quantity::Constant(value) => *value,
-            Quantity::Count(all) => all.iter().filter(|part| part.holds(is_true)).count() as i64,
-            Quantity::Sum(all) => all.iter().map(|part| part.value(is_true)).sum(),
-            Quantity::Product(left, right) => left.value(is_true) * right.value(is_true),
-            Quantity::Quotient(inner, divisor) => inner.value(is_true).div_euclid(*divisor),
-            Quantity::Remainder(inner, divisor) => inner.value(is_true).rem_euclid(*divisor),
-            Quantity::Select(condition, then, otherwise) => {
-                if condition.holds(is_true) { then } else { otherwise }.value(is_true)
-            }
-        }
-    }
-
-    pub fn for_each_fact(&self, visit: &mut impl FnMut(FactId)) {
-        match self {
-            Quantity::Constant(_) => {}
-            Quantity::Count(all) => all.iter().for_each(|part| part.for_each_fact(visit)),
-            Quantity::Sum(all) => all.iter().for_each(|part| part.for_each_fact(visit)),
-            Quantity::Quotient(inner, _) | Quantity::Remainder(inner, _) => {
-                inner.for_each_fact(visit)
-            }
-            Quantity::Product(left, right) => {
-                left.for_each_fact(visit);
-                right.for_each_fact(visit);
-            }
-            Quantity::Select(condition, then, otherwise) => {
-                condition.for_each_fact(visit);
-                then.for_each_fact(visit);
-                otherwise.for_each_fact(visit);
-            }
-        }
-    }
-}
-
 impl Action {
+    /// All of them, without those that do nothing.
+    pub fn all(actions: impl IntoIterator<Item = Action>) -> Action {
+        let mut kept: Vec<_> = actions.into_iter().filter(|action| !action.is_empty()).collect();
+        if kept.len() == 1 { kept.remove(0) } else { Action::All(kept) }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        matches!(self, Action::All(all) if all.is_empty())
+    }
+
     /// Visits this action and every one inside it.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Action)) {
         visit(self);

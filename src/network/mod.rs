@@ -1,13 +1,17 @@
 //! Networks: the ground rule graph, its reductions, and the engines that answer questions on it.
 
+mod bindings;
 mod cascade;
+mod condition;
+pub mod explain;
+mod ground;
+mod lints;
+mod lower;
+mod query;
+pub mod sample;
 
 pub use cascade::*;
-
-use crate::diagnostic::Result;
-use crate::model::Model;
-
-/// Grounds the model's posts, relays and rules wherever a message can get.
-pub fn ground(_model: &Model, _tracking: Tracking) -> Result<Cascade> {
-    Ok(Cascade::default())
-}
+pub use condition::*;
+pub use ground::ground;
+pub use lints::diagnose;
+pub use query::*;

@@ -3,6 +3,9 @@
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use crate::diagnostic::counted;
+use crate::number::rounded;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
@@ -61,6 +64,26 @@ impl Answer {
             details: Vec::new(),
             seconds: 0.0,
         }
+    }
+
+    /// The number for people: `0.19 = 19/100`, or `0.031 in [0.03, 0.032] from 200,000 runs`.
+    pub fn figure(&self) -> Option<String> {
+        const LONGEST_FRACTION: usize = 40;
+        let mut text = rounded(self.value?);
+        if let Some(exact) =
+            self.exact.as_ref().filter(|exact| **exact != text && exact.len() <= LONGEST_FRACTION)
+        {
+            text += &format!(" = {exact}");
+        }
+        if let (Some([low, high]), Some(samples)) = (self.interval, self.samples) {
+            text += &format!(
+                " in [{}, {}] from {}",
+                rounded(low),
+                rounded(high),
+                counted(samples as usize, "run", "runs")
+            );
+        }
+        Some(text)
     }
 
     pub fn unknown(name: &str, engine: &str, reason: impl Into<String>) -> Self {

@@ -2,11 +2,17 @@
 
 mod answer;
 pub mod knowledge;
+pub mod probability;
+pub mod risk;
 
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub use answer::*;
+
+use crate::diagnostic::Result;
+use crate::model::Check;
+use crate::spec::Spec;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Engine {
@@ -46,4 +52,14 @@ pub struct CheckOptions {
     pub keep: Option<PathBuf>,
     /// Turns every optimisation off.
     pub literal: bool,
+}
+
+/// An error is bad input; a check that merely has no answer is `unknown`.
+pub fn answer(spec: &Spec, check: &Check, options: &CheckOptions) -> Result<Answer> {
+    let started = Instant::now();
+    let answer = match check.is_about_knowledge() {
+        true => knowledge::answer(spec, check, options)?,
+        false => probability::answer(spec, check, options)?,
+    };
+    Ok(Answer { seconds: started.elapsed().as_micros() as f64 / 1e6, ..answer })
 }

@@ -4,5 +4,6 @@
 mod knowledge;
 mod monitors;
 mod network;
+mod sampling;
 mod support;
 mod tooling;

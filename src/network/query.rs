@@ -1,0 +1,177 @@
+//! A probability check over the ground facts.
+
+use super::lower::{Budget, Lowering};
+use super::{Cascade, Condition, FactId, Quantity};
+use crate::diagnostic::Result;
+use crate::model::{ChanceId, Check, Comparison, Features, Model, Question, Term, TermId};
+
+#[derive(Clone, Debug)]
+pub enum Query {
+    Value(Measure),
+    /// A formula whose temporal operators are all inside a `Formula::Bound`.
+    Claim(Formula),
+}
+
+/// A number that an engine can compute.
+#[derive(Clone, Debug)]
+pub enum Measure {
+    /// Of a path formula, from state 0.
+    Probability(Formula),
+    /// In the final state.
+    Expectation(Quantity),
+}
+
+/// PCTL*. `F f` is `Until(true, f)`; `G`, `W` and `R` are negated `Until`s.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Formula {
+    State(Condition),
+    Not(Box<Formula>),
+    All(Vec<Formula>),
+    Any(Vec<Formula>),
+    Next(Box<Formula>),
+    Until(Box<Formula>, Box<Formula>, Option<u64>),
+    /// `P ~ bound [path]`.
+    Bound(Comparison, ChanceId, Box<Formula>),
+}
+
+impl Query {
+    /// `None` for a knowledge check.
+    pub fn of(model: &Model, cascade: &Cascade, check: &Check) -> Result<Option<Query>> {
+        let atom = &mut |term: &Term, _: &mut Budget| {
+            let &Term::Fact(fact) = term else { unreachable!("{term:?} in a probability check") };
+            Ok(cascade.find(fact).map_or(Condition::Constant(false), Condition::Fact))
+        };
+        let mut lowering = Lowering {
+            terms: &model.terms,
+            budget: &mut Budget::default(),
+            span: check.span,
+            atom,
+        };
+        Ok(Some(match check.question {
+            Question::Probability { path } => {
+                Query::Value(Measure::Probability(lowering.formula(path)?))
+            }
+            Question::Expectation { value } => {
+                Query::Value(Measure::Expectation(lowering.quantity(value)?))
+            }
+            Question::Bounded { formula } => Query::Claim(lowering.formula(formula)?),
+            Question::Knowledge { .. } => return Ok(None),
+        }))
+    }
+}
+
+impl Lowering<'_> {
+    fn formula(&mut self, id: TermId) -> Result<Formula> {
+        let terms = self.terms;
+        if !terms.has(id, Features::FUTURE.and(Features::PROBABILITY)) {
+            return self.condition(id).map(Formula::State);
+        }
+        self.budget.spend(100, self.span)?;
+        let mut each = |parts: &[TermId]| {
+            parts.iter().map(|&part| self.formula(part)).collect::<Result<Vec<_>>>()
+        };
+        let until = |before, goal, within| Formula::Until(Box::new(before), Box::new(goal), within);
+        Ok(match &terms[id] {
+            Term::Not(inner) => self.formula(*inner)?.negated(),
+            Term::And(parts) => Formula::All(each(parts)?),
+            Term::Or(parts) => Formula::Any(each(parts)?),
+            Term::Xor(parts) => self.parity(parts)?,
+            &Term::Ite(condition, then, otherwise) => Formula::Any(vec![
+                Formula::All(each(&[condition, then])?),
+                Formula::All(vec![self.formula(condition)?.negated(), self.formula(otherwise)?]),
+            ]),
+            Term::Next(inner) => Formula::Next(Box::new(self.formula(*inner)?)),
+            Term::Until(before, goal, within) => {
+                until(self.formula(*before)?, self.formula(*goal)?, *within)
+            }
+            &Term::WeakUntil(before, goal) => {
+                let neither = Formula::Any(each(&[before, goal])?).negated();
+                until(self.formula(goal)?.negated(), neither, None).negated()
+            }
+            &Term::Release(releaser, held) => {
+                until(self.formula(releaser)?.negated(), self.formula(held)?.negated(), None)
+                    .negated()
+            }
+            Term::Probability(comparison, bound, path) => {
+                Formula::Bound(*comparison, *bound, Box::new(self.formula(*path)?))
+            }
+            other => unreachable!("{other:?} over a temporal formula"),
+        })
+    }
+
+    /// Each half is needed with both signs, so halving keeps the size quadratic.
+    fn parity(&mut self, parts: &[TermId]) -> Result<Formula> {
+        if let &[only] = parts {
+            return self.formula(only);
+        }
+        let (left, right) = parts.split_at(parts.len() / 2);
+        let mut only =
+            |odd, even| Ok(Formula::All(vec![self.parity(odd)?, self.parity(even)?.negated()]));
+        Ok(Formula::Any(vec![only(left, right)?, only(right, left)?]))
+    }
+}
+
+impl Formula {
+    pub fn negated(self) -> Formula {
+        match self {
+            Formula::State(condition) => Formula::State(condition.negated()),
+            Formula::Not(inner) => *inner,
+            other => Formula::Not(Box::new(other)),
+        }
+    }
+
+    /// For `F goal` the goal and `true`; for its negation, which is a `G`, the goal and `false`.
+    pub fn as_eventually(&self) -> Option<(&Condition, bool)> {
+        match self {
+            Formula::Not(inner) => inner.as_eventually().map(|(goal, positive)| (goal, !positive)),
+            Formula::Until(before, goal, None) => match (&**before, &**goal) {
+                (Formula::State(Condition::Constant(true)), Formula::State(goal)) => {
+                    Some((goal, true))
+                }
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// Visits this formula and every one inside it.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Formula)) {
+        visit(self);
+        match self {
+            Formula::State(_) => {}
+            Formula::Not(inner) | Formula::Next(inner) | Formula::Bound(_, _, inner) => {
+                inner.walk(visit)
+            }
+            Formula::All(parts) | Formula::Any(parts) => {
+                parts.iter().for_each(|part| part.walk(visit))
+            }
+            Formula::Until(before, goal, _) => {
+                before.walk(visit);
+                goal.walk(visit);
+            }
+        }
+    }
+
+    pub fn has_bound(&self) -> bool {
+        let mut found = false;
+        self.walk(&mut |part| found |= matches!(part, Formula::Bound(..)));
+        found
+    }
+
+    pub fn for_each_fact(&self, visit: &mut impl FnMut(FactId)) {
+        self.walk(&mut |part| {
+            if let Formula::State(condition) = part {
+                condition.for_each_fact(visit);
+            }
+        });
+    }
+}
+
+impl Measure {
+    pub fn for_each_fact(&self, visit: &mut impl FnMut(FactId)) {
+        match self {
+            Measure::Probability(path) => path.for_each_fact(visit),
+            Measure::Expectation(value) => value.for_each_fact(visit),
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Random runs and confidence intervals.

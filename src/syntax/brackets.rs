@@ -1,0 +1,79 @@
+//! A first pass over a file: brackets match and nest within the limit, and quotes and comments end.
+//! The parser's recovery relies on that, and an unclosed bracket is best shown where it opens.
+
+use super::{MAX_NESTING, too_deep};
+use crate::diagnostic::{Diagnostic, Result, codes::language};
+use crate::source::{FileId, Span};
+
+pub fn check(file: FileId, text: &str) -> Result<()> {
+    let bytes = text.as_bytes();
+    let span = |at: usize| Span::new(file, at, at + 1);
+    let unclosed = |at: usize, what: &str, closer: &str| {
+        Diagnostic::new(language::UNCLOSED, format!("this {what} is never closed"))
+            .label(span(at), "opened here")
+            .help(format!("close it with {closer}"))
+    };
+    let unclosed_bracket = |at: usize| {
+        unclosed(at, &format!("`{}`", bytes[at] as char), &format!("`{}`", closer(bytes[at])))
+    };
+    let mut open: Vec<usize> = Vec::new();
+    let mut at = 0;
+    while at < bytes.len() {
+        let rest = &text.as_bytes()[at..];
+        at += match rest {
+            [b'/', b'/', ..] => memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
+            [b'/', b'*', inner @ ..] => {
+                memchr::memmem::find(inner, b"*/").ok_or_else(|| unclosed(at, "comment", "`*/`"))?
+                    + 4
+            }
+            [b'"', ..] => {
+                quoted(rest).ok_or_else(|| unclosed(at, "text", "`\"` on the same line"))?
+            }
+            [b'`', ..] => {
+                quoted(rest).ok_or_else(|| unclosed(at, "name", "a backtick on the same line"))?
+            }
+            [b'(' | b'[' | b'{', ..] if open.len() == MAX_NESTING => {
+                return Err(too_deep(span(at)));
+            }
+            [b'(' | b'[' | b'{', ..] => {
+                open.push(at);
+                1
+            }
+            [found @ (b')' | b']' | b'}'), ..] => match open.pop() {
+                Some(opener) if closer(bytes[opener]) == *found as char => 1,
+                Some(opener) => {
+                    return Err(unclosed_bracket(opener).label(span(at), "this does not match it"));
+                }
+                None => {
+                    let message = format!("this `{}` closes nothing", *found as char);
+                    return Err(Diagnostic::new(language::UNCLOSED, message)
+                        .at(span(at))
+                        .help("remove it, or add the bracket that it was meant to close"));
+                }
+            },
+            _ => 1,
+        };
+    }
+    open.pop().map_or(Ok(()), |opener| Err(unclosed_bracket(opener)))
+}
+
+fn closer(opener: u8) -> char {
+    match opener {
+        b'(' => ')',
+        b'[' => ']',
+        _ => '}',
+    }
+}
+
+/// The length of the text or quoted name that `bytes` starts with.
+fn quoted(bytes: &[u8]) -> Option<usize> {
+    let mut at = 1;
+    loop {
+        match *bytes.get(at)? {
+            b'\n' => return None,
+            b'\\' if bytes[0] == b'"' => at += 2,
+            byte if byte == bytes[0] => return Some(at + 1),
+            _ => at += 1,
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! Turns a failed parse into an error in the user's words.
+
+use pest::error::{Error, ErrorVariant, InputLocation};
+
+use super::{Rule, too_deep};
+use crate::diagnostic::{Diagnostic, closest, codes::language};
+use crate::source::{FileId, Span, abbreviate};
+
+/// The words that start a statement.
+pub const STATEMENT_WORDS: &[&str] = &[
+    "agent",
+    "aggregate",
+    "announce",
+    "avatar",
+    "believe",
+    "believes",
+    "chance",
+    "check",
+    "choose",
+    "collect",
+    "const",
+    "content",
+    "context",
+    "data",
+    "def",
+    "disclose",
+    "followers",
+    "for",
+    "group",
+    "if",
+    "include",
+    "init",
+    "log",
+    "message",
+    "monitor",
+    "needs",
+    "network",
+    "norm",
+    "observe",
+    "observes",
+    "policy",
+    "post",
+    "preference",
+    "program",
+    "prop",
+    "public",
+    "purpose",
+    "refute",
+    "relay",
+    "retain",
+    "reveal",
+    "risk",
+    "rules",
+    "secret",
+    "send",
+    "service",
+    "sync",
+    "trust",
+    "type",
+    "use",
+    "var",
+    "when",
+    "while",
+];
+
+/// `error` comes from parsing `text[start..]`.
+pub fn explain(file: FileId, text: &str, start: usize, error: &Error<Rule>) -> Diagnostic {
+    let (InputLocation::Pos(offset) | InputLocation::Span((offset, _))) = error.location;
+    let at = start + offset;
+    let found = token_at(&text[at..]);
+    let found_span = Span::new(file, at, at + found.len());
+    let ErrorVariant::ParsingError { positives, .. } = &error.variant else {
+        return too_deep(found_span);
+    };
+    let first = token_at(&text[start..]);
+    let after_first = text[start + first.len()..at.max(start + first.len())].trim().is_empty();
+    if after_first && positives.contains(&Rule::becomes) && !STATEMENT_WORDS.contains(&first) {
+        return unknown_statement(first, Span::new(file, start, start + first.len()), found);
+    }
+
+    let wanted = wanted(positives);
+    let shown = match found {
+        "" => "the end of the file".to_owned(),
+        _ => {
+            format!("`{}`", abbreviate(&found.escape_debug().to_string().replace("\\\"", "\""), 40))
+        }
+    };
+    let error =
+        Diagnostic::new(language::SYNTAX, format!("expected {}, found {shown}", either(&wanted)));
+    let wants = |token: &str| wanted.iter().any(|each| each == token);
+    let code_end = start + without_trailing_comments(&text[start..at]).len();
+    if wants("`;`") && (text[code_end..at].contains('\n') || matches!(found, "" | "}")) {
+        return error
+            .label(Span::new(file, code_end, code_end), "add `;` here")
+            .help("a statement ends in `;`");
+    }
+    let keywords = wanted.iter().filter_map(|each| each.strip_prefix('`')?.strip_suffix('`'));
+    let help = match closest(found, keywords.filter(|word| word.len() > 1)) {
+        Some(keyword) => format!("did you mean `{keyword}`?"),
+        None => advice(found, &text[start..code_end], &wanted),
+    };
+    error.at(found_span).help(help)
+}
+
+fn unknown_statement(word: &str, span: Span, next: &str) -> Diagnostic {
+    if next == "=" {
+        return Diagnostic::new(language::SYNTAX, "`=` does not assign").at(span).help(format!(
+            "write `{word} := …;` in a program, or `const {word} = …;` for a constant"
+        ));
+    }
+    let message = format!("a statement cannot start with `{}`", abbreviate(word, 40));
+    Diagnostic::new(language::SYNTAX, message).at(span).suggest(
+        word,
+        STATEMENT_WORDS.iter().copied(),
+        "start with a keyword such as `agent`, `message`, `post` or `check`",
+    )
+}
+
+fn advice(found: &str, before: &str, wanted: &[String]) -> String {
+    let last = before.rsplit(|c: char| !unicode_ident::is_xid_continue(c)).next().unwrap_or("");
+    let reserved = [found, last].into_iter().find(|word| super::reader::is_reserved(word));
+    match found {
+        "and" => "write `&`".into(),
+        "or" => "write `|`".into(),
+        _ if last == "not" => "write `!` for \"not\"".into(),
+        "receives" | "recieved" => "did you mean `received`?".into(),
+        "sends" => "did you mean `sent`?".into(),
+        "#" => "comments start with `//`".into(),
+        "'" | "“" | "”" => "text goes between straight double quotes".into(),
+        ":=" => "`:=` only assigns in a program; compare with `==`, and declare with `=`".into(),
+        "?" => {
+            "`?` directly before a name is a rule variable; put a space after it for `c ? x : y`"
+                .into()
+        }
+        _ if found.starts_with(|c: char| c.is_ascii_digit())
+            && !wanted.iter().any(|each| each == "`;`") =>
+        {
+            format!("a name that starts with a digit goes between backticks: `` `{found}` ``")
+        }
+        _ => match reserved {
+            Some("P") => "write `P=? [ … ]`, or a bound such as `P<0.1 [ … ]`".into(),
+            Some("K") => "write `K[agent] formula`".into(),
+            Some(word) => format!("`{word}` is an operator; as a name it needs backticks"),
+            None => format!("write {} here", either(wanted)),
+        },
+    }
+}
+
+/// The word, number or symbol that `text` starts with.
+fn token_at(text: &str) -> &str {
+    let word = text.find(|c: char| !unicode_ident::is_xid_continue(c)).unwrap_or(text.len());
+    let pairs = [":=", "->", "==", "<=", ">=", "!=", ".."];
+    let symbol = match text.chars().next() {
+        Some(_) if pairs.iter().any(|pair| text.starts_with(pair)) => 2,
+        Some(quote @ ('`' | '"')) => text[1..].find(quote).map_or(1, |end| end + 2),
+        first => first.map_or(0, char::len_utf8),
+    };
+    &text[..word.max(symbol)]
+}
+
+fn without_trailing_comments(mut text: &str) -> &str {
+    loop {
+        text = text.trim_end();
+        let line = text.rfind('\n').map_or(0, |at| at + 1);
+        let outside_quotes =
+            |&at: &usize| text[line..at].matches(['"', '`']).count().is_multiple_of(2);
+        let mut slashes = text[line..].match_indices("//").map(|(at, _)| line + at);
+        match slashes.find(outside_quotes).or_else(|| text.strip_suffix("*/")?.rfind("/*")) {
+            Some(comment) => text = &text[..comment],
+            None => return text,
+        }
+    }
+}
+
+/// What could have come next, leaving out the operators that can follow any expression.
+fn wanted(rules: &[Rule]) -> Vec<String> {
+    let mut wanted: Vec<String> = Vec::new();
+    let after_operand = rules.contains(&Rule::at);
+    for &rule in rules {
+        let continues = matches!(
+            rule,
+            Rule::open_bracket
+                | Rule::open_paren
+                | Rule::in_
+                | Rule::kw_received
+                | Rule::kw_sent
+                | Rule::kw_believes
+        );
+        let description = describe(rule).filter(|_| !(after_operand && continues));
+        wanted.extend(description.filter(|new| !wanted.contains(new)));
+    }
+    if wanted.is_empty() {
+        wanted.push("an operator".into());
+    }
+    wanted
+}
+
+fn describe(rule: Rule) -> Option<String> {
+    use Rule::*;
+    let phrase = match rule {
+        semicolon => "`;`",
+        colon => "`:`",
+        comma => "`,`",
+        equals => "`=`",
+        becomes => "`:=`",
+        in_ => "`in`",
+        open_paren => "`(`",
+        close_paren => "`)`",
+        open_bracket => "`[`",
+        close_bracket => "`]`",
+        open_brace | block => "`{`",
+        close_brace => "`}`",
+        query => "`=?`",
+        text => "a text in double quotes",
+        name | names | declared | predicate | defined | target | mapping => "a name",
+        statement | single_statement | file => "a statement",
+        branch | single_branch => "a branch such as `0.5: send m to a;`",
+        expr | single_expr | unit | comparison | sum | factor | operand | list | signed
+        | negatable | number | parenthesised | fraction | binder => "an expression",
+        kw_U | kw_W | kw_R | kw_S | kw_div | kw_B => return None,
+        _ => return format!("{rule:?}").strip_prefix("kw_").map(|keyword| format!("`{keyword}`")),
+    };
+    Some(phrase.into())
+}
+
+fn either(options: &[String]) -> String {
+    match options {
+        [most @ .., last] if !most.is_empty() => format!("{} or {last}", most.join(", ")),
+        _ => options.concat(),
+    }
+}

@@ -1,0 +1,286 @@
+//! Builds statements and blocks.
+
+use pest::Parser;
+
+use super::reader::{Pair, Parts, Reader, unquote};
+use super::{
+    Block, CheckKind, Declared, Dimension, Expr, Grammar, Import, MessageDeclaration, Name, Rule,
+    Side, Statement, StatementKind, Topic, complaint,
+};
+use crate::diagnostic::{Diagnostic, Result, codes::language};
+
+/// Each complaint parses again from its place, so their number is bounded.
+const MOST_ERRORS: usize = 30;
+
+impl<'t> Reader<'t> {
+    pub fn block(&mut self, pair: Pair<'t>) -> Block {
+        self.each(pair, Rule::single_statement, Self::statement)
+    }
+
+    /// Reads the items of a block, and records an error for each that is wrong.
+    fn each<T>(
+        &mut self,
+        pair: Pair<'t>,
+        strict: Rule,
+        read: fn(&mut Self, Pair<'t>) -> Result<T>,
+    ) -> Vec<T> {
+        let mut items = Vec::new();
+        for part in Parts::of(pair) {
+            let start = part.as_span().start();
+            if self.errors.len() >= MOST_ERRORS {
+                break;
+            } else if part.as_rule() != Rule::broken {
+                match read(self, part) {
+                    Ok(item) => items.push(item),
+                    Err(error) => self.errors.push(error),
+                }
+            } else if part.as_str() != ";" {
+                let error =
+                    Grammar::parse(strict, &self.text[start..]).expect_err("it failed before");
+                self.errors.push(complaint::explain(self.file, self.text, start, &error));
+            }
+        }
+        items
+    }
+
+    fn statement(&mut self, pair: Pair<'t>) -> Result<Statement> {
+        let pair = Parts::of(pair).required();
+        let span = self.span(&pair);
+        let kind = self.nested(1, &pair.clone(), |reader| reader.statement_kind(pair))?;
+        Ok(Statement { kind, span })
+    }
+
+    fn statement_kind(&mut self, pair: Pair<'t>) -> Result<StatementKind> {
+        use StatementKind::*;
+        let rule = pair.as_rule();
+        let parts = &mut Parts::of(pair.clone());
+        Ok(match rule {
+            Rule::const_ => Const(self.name(parts.required())?, self.expr(parts.required())?),
+            Rule::type_ => Type(self.name(parts.required())?, self.names(parts.required())?),
+            Rule::group => Group(self.name(parts.required())?, self.expr(parts.required())?),
+            Rule::def => Def {
+                name: self.name(parts.required())?,
+                parameters: parts
+                    .take_if(Rule::names)
+                    .map_or(Ok(Vec::new()), |names| self.names(names))?,
+                body: self.expr(parts.required())?,
+            },
+            Rule::include => Include(unquote(&parts.required())),
+            Rule::for_ => For(self.binder(parts.required())?, self.body(parts)),
+            Rule::if_ => {
+                let mut branches = Vec::new();
+                while let Some(condition) = parts.take_if(Rule::expr) {
+                    // Each `else if` lies one level below the one before.
+                    let read = |reader: &mut Self| {
+                        Ok((reader.expr(condition.clone())?, reader.body(parts)))
+                    };
+                    branches.push(self.nested(branches.len(), &condition, read)?);
+                }
+                If(branches, self.body(parts))
+            }
+            Rule::block => Block(self.block(pair)),
+
+            Rule::network => Networks(self.names(parts.required())?),
+            Rule::import => Import(Box::new(self.import(parts)?)),
+            Rule::agent | Rule::service => Agents {
+                service: rule == Rule::service,
+                names: self.declarations(parts)?,
+                body: self.body(parts),
+            },
+            Rule::avatar => Avatars(self.expr(parts.required())?, self.body(parts)),
+            Rule::sync => {
+                let (name, from) = (self.declared(parts.required())?, self.expr(parts.required())?);
+                parts.take_if(Rule::implies);
+                Sync { name, from, to: self.expr(parts.required())? }
+            }
+            Rule::message => {
+                Messages(parts.map(|part| self.predicate(part)).collect::<Result<_>>()?)
+            }
+            Rule::norm => Norms(self.names(parts.required())?),
+            Rule::post => Post {
+                message: self.expr(parts.required())?,
+                from: self.expr(parts.required())?,
+                to: self.expr(parts.required())?,
+                asking: self.optional(parts)?.map(Box::new),
+            },
+            Rule::rules => Rules(self.expr(parts.required())?, self.body(parts)),
+            Rule::content | Rule::context => Links {
+                side: if rule == Rule::content { Side::Content } else { Side::Context },
+                agents: self.expr(parts.required())?,
+                chance: self.clause(parts.next())?,
+            },
+            Rule::relay => Relay(self.expr(Parts::of(parts.required()).required())?),
+            Rule::believes => Believes(self.exprs(pair)?),
+            Rule::when => When(self.expr(parts.required())?, self.body(parts)),
+            Rule::send => {
+                Send { message: self.expr(parts.required())?, to: self.expr(parts.required())? }
+            }
+            Rule::paper_send => {
+                parts.take_if(Rule::sends);
+                Send { to: self.expr(parts.required())?, message: self.expr(parts.required())? }
+            }
+            Rule::believe => Believe(self.expr(parts.required())?),
+            Rule::chance => Choose(vec![self.branch(pair)?]),
+            Rule::choose => Choose(self.each(pair, Rule::single_branch, Self::branch)),
+
+            Rule::check | Rule::refute => {
+                let name = self.declared(parts.required())?;
+                match self.clause(parts.take_if(Rule::expected))? {
+                    Some(body) => Check { name, kind: CheckKind::Expected, body },
+                    None => {
+                        let kind =
+                            if rule == Rule::check { CheckKind::Check } else { CheckKind::Refute };
+                        Check { name, kind, body: self.expr(parts.required())? }
+                    }
+                }
+            }
+            Rule::var => Variables {
+                public: parts.take_if(Rule::public).is_some(),
+                names: self.declarations(parts)?,
+                domain: self.expr(parts.required())?,
+            },
+            Rule::observes => Observes(self.expr(parts.required())?),
+            Rule::init => Init(self.expr(parts.required())?),
+            Rule::program => Program(self.name(parts.required())?, self.body(parts)),
+            Rule::assign => {
+                let target = self.expr(parts.required())?;
+                parts.take_if(Rule::anything);
+                Assign(target, self.optional(parts)?)
+            }
+            Rule::announce => Announce(self.expr(parts.required())?),
+            Rule::reveal => Reveal(self.expr(parts.required())?, self.expr(parts.required())?),
+            Rule::while_ => While {
+                condition: self.expr(parts.required())?,
+                invariant: self.expr(parts.required())?,
+                body: self.body(parts),
+            },
+            Rule::call => Call(self.name(parts.required())?),
+
+            Rule::prop => Props(parts.map(|part| self.defined(part)).collect::<Result<_>>()?),
+            Rule::monitor => {
+                let name = self.declared(parts.required())?;
+                let (per, filter) = (parts.take_if(Rule::per), parts.take_if(Rule::filter));
+                let per = self.clause(per.or_else(|| parts.take_if(Rule::per)))?;
+                Monitor { name, per, filter: self.clause(filter)?, body: self.body(parts) }
+            }
+            Rule::observe => Observe(self.expr(parts.required())?),
+            Rule::aggregate => Aggregate(self.expr(parts.required())?),
+            Rule::log => {
+                let mapping = |mut parts: Parts<'t>| {
+                    Ok((self.name(parts.required())?, self.expr(parts.required())?))
+                };
+                Log(parts.map(Parts::of).map(mapping).collect::<Result<_>>()?)
+            }
+
+            Rule::secret => Secret {
+                message: self.expr(parts.required())?,
+                within: self.expr(parts.required())?,
+                risk: self.optional(parts)?,
+            },
+            Rule::data => Data(self.name(parts.required())?, self.names(parts.required())?),
+            Rule::purpose => Purpose(self.name(parts.required())?, self.body(parts)),
+            Rule::preference => Preference {
+                providers: self.expr(parts.required())?,
+                purpose: self.name(parts.required())?,
+                body: self.body(parts),
+            },
+            Rule::policy => Policy {
+                name: self.name(parts.required())?,
+                consumer: self.expr(parts.required())?,
+                provider: self.expr(parts.required())?,
+                purpose: self.name(parts.required())?,
+                body: self.body(parts),
+            },
+            Rule::needs => Needs(self.body(parts)),
+            _ => Clause(topic(parts.required().as_str()), self.expr(parts.required())?),
+        })
+    }
+
+    /// The next block, or none where the statement ends in `;`.
+    fn body(&mut self, parts: &mut Parts<'t>) -> Block {
+        parts.take_if(Rule::block).map(|block| self.block(block)).unwrap_or_default()
+    }
+
+    fn optional(&mut self, parts: &mut Parts<'t>) -> Result<Option<Expr>> {
+        parts.next().map(|part| self.expr(part)).transpose()
+    }
+
+    fn branch(&mut self, pair: Pair<'t>) -> Result<(Expr, Statement)> {
+        let mut parts = Parts::of(pair);
+        Ok((self.expr(parts.required())?, self.statement(parts.required())?))
+    }
+
+    fn defined(&mut self, pair: Pair<'t>) -> Result<(Name, Option<Expr>)> {
+        let mut parts = Parts::of(pair);
+        Ok((self.name(parts.required())?, self.optional(&mut parts)?))
+    }
+
+    fn declarations(&mut self, parts: &mut Parts<'t>) -> Result<Vec<Declared>> {
+        std::iter::from_fn(|| parts.take_if(Rule::declared))
+            .map(|part| self.declared(part))
+            .collect()
+    }
+
+    fn declared(&mut self, pair: Pair<'t>) -> Result<Declared> {
+        let mut parts = Parts::of(pair);
+        let name = self.name(parts.required())?;
+        let dimensions = parts.map(|part| match part.as_rule() {
+            Rule::binder => self.binder(part).map(Dimension::Bound),
+            _ => self.expr(part).map(Dimension::Plain),
+        });
+        Ok(Declared { name, dimensions: dimensions.collect::<Result<_>>()? })
+    }
+
+    fn predicate(&mut self, pair: Pair<'t>) -> Result<MessageDeclaration> {
+        let mut parts = Parts::of(pair);
+        Ok(MessageDeclaration {
+            name: self.name(parts.required())?,
+            parameters: parts
+                .take_if(Rule::arguments)
+                .map_or(Ok(Vec::new()), |list| self.exprs(list))?,
+            content: self.optional(&mut parts)?,
+        })
+    }
+
+    fn import(&mut self, parts: &mut Parts<'t>) -> Result<Import> {
+        let (name, file) = (self.name(parts.required())?, self.expr(parts.required())?);
+        let mut import = Import {
+            name,
+            file,
+            reversed: false,
+            undirected: false,
+            columns: None,
+            prefix: None,
+            chance: None,
+        };
+        let mut seen = Vec::new();
+        for option in parts {
+            let rule = option.as_rule();
+            if seen.contains(&rule) {
+                let error = Diagnostic::new(language::DUPLICATE, "this option is given twice");
+                return Err(error.at(self.span(&option)).help("remove one of them"));
+            }
+            seen.push(rule);
+            let mut values = self.exprs(option)?.into_iter();
+            match rule {
+                Rule::reversed => import.reversed = true,
+                Rule::undirected => import.undirected = true,
+                Rule::columns => import.columns = values.next().zip(values.next()),
+                Rule::prefix => import.prefix = values.next(),
+                _ => import.chance = values.next(),
+            }
+        }
+        Ok(import)
+    }
+}
+
+fn topic(word: &str) -> Topic {
+    match word {
+        "collect" => Topic::Collect,
+        "use" => Topic::Use,
+        "disclose" => Topic::Disclose,
+        "retain" => Topic::Retain,
+        "trust" => Topic::Trust,
+        _ => Topic::Risk,
+    }
+}

@@ -1,0 +1,357 @@
+//! The syntax tree. It records what was written and where, not what it means.
+
+use num_rational::BigRational;
+
+use crate::model::Comparison;
+use crate::source::Span;
+
+#[derive(Clone, Debug)]
+pub struct Name {
+    /// Without backticks.
+    pub text: String,
+    /// A quoted name is never a built-in word such as `self` or `agents`.
+    pub quoted: bool,
+    pub span: Span,
+}
+
+impl Name {
+    pub fn is_word(&self, word: &str) -> bool {
+        !self.quoted && self.text == word
+    }
+}
+
+#[derive(Debug)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum ExprKind {
+    Number(Box<BigRational>),
+    /// In milliseconds.
+    Duration(Box<BigRational>),
+    Text(String),
+    Name(Name),
+    Variable(Name),
+    /// `{a, b}` or a comma list.
+    Set(Vec<Expr>),
+    Index(Box<Expr>, Box<Expr>),
+    Call(Name, Vec<Expr>),
+    Member(Box<Expr>, Name),
+    Avatar(Box<Expr>, Name),
+    /// `i.CN(j)` and `i.CX(j)`.
+    Neighbour {
+        of: Box<Expr>,
+        side: Side,
+        member: Box<Expr>,
+    },
+    Negate(Box<Expr>),
+    /// Operators of one precedence, applied from the left.
+    Arithmetic(Box<Expr>, Vec<(Arithmetic, Expr)>),
+    Range(Box<Expr>, Box<Expr>),
+    Relation(Relation, Box<Expr>, Box<Expr>),
+    /// `other` is what follows `from` or `to`.
+    Fact {
+        subject: Option<Box<Expr>>,
+        verb: Verb,
+        message: Box<Expr>,
+        other: Option<Box<Expr>>,
+    },
+    Not(Box<Expr>),
+    Logic(Connective, Vec<Expr>),
+    Temporal {
+        operator: Temporal,
+        steps: Option<Box<Expr>>,
+        operands: Vec<Expr>,
+    },
+    Knowledge {
+        modality: Modality,
+        agents: Box<Expr>,
+        operand: Box<Expr>,
+    },
+    /// Without a threshold, `P=?`.
+    Probability {
+        threshold: Option<(Comparison, Box<Expr>)>,
+        path: Box<Expr>,
+    },
+    Conditional(Box<Expr>, Box<Expr>, Box<Expr>),
+    After(Vec<Name>, Box<Expr>),
+    Big {
+        aggregator: Aggregator,
+        binder: Box<Binder>,
+        filter: Option<Box<Expr>>,
+        body: Box<Expr>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Content,
+    Context,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arithmetic {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Div,
+    Mod,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Relation {
+    Compare(Comparison),
+    In,
+    Within,
+    Asks,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verb {
+    Received,
+    Sent,
+    Believes,
+}
+
+/// Loosest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Connective {
+    Iff,
+    Implies,
+    Or,
+    Xor,
+    And,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Temporal {
+    Next,
+    Eventually,
+    Always,
+    Until,
+    WeakUntil,
+    Release,
+    Yesterday,
+    Once,
+    Historically,
+    Since,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Modality {
+    Knows,
+    Whether,
+    Value,
+    Everyone,
+    Distributed,
+    Common,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Aggregator {
+    All,
+    Any,
+    Xor,
+    Count,
+    Sum,
+}
+
+/// `i in 0..9`.
+#[derive(Debug)]
+pub struct Binder {
+    pub name: Name,
+    pub domain: Expr,
+}
+
+/// A name that is being declared, with what follows it in brackets.
+#[derive(Debug)]
+pub struct Declared {
+    pub name: Name,
+    pub dimensions: Vec<Dimension>,
+}
+
+#[derive(Debug)]
+pub enum Dimension {
+    Bound(Binder),
+    Plain(Expr),
+}
+
+#[derive(Debug)]
+pub struct Statement {
+    pub kind: StatementKind,
+    pub span: Span,
+}
+
+pub type Block = Vec<Statement>;
+
+#[derive(Debug)]
+pub enum StatementKind {
+    Const(Name, Expr),
+    Type(Name, Vec<Name>),
+    Group(Name, Expr),
+    Def {
+        name: Name,
+        parameters: Vec<Name>,
+        body: Expr,
+    },
+    Include(String),
+    For(Binder, Block),
+    /// `if`, each `else if`, and the `else` block.
+    If(Vec<(Expr, Block)>, Block),
+    Block(Block),
+
+    Networks(Vec<Name>),
+    Import(Box<Import>),
+    Agents {
+        service: bool,
+        names: Vec<Declared>,
+        body: Block,
+    },
+    Avatars(Expr, Block),
+    Sync {
+        name: Declared,
+        from: Expr,
+        to: Expr,
+    },
+    Messages(Vec<MessageDeclaration>),
+    Norms(Vec<Name>),
+    Post {
+        message: Expr,
+        from: Expr,
+        to: Expr,
+        asking: Option<Box<Expr>>,
+    },
+    Rules(Expr, Block),
+    Links {
+        side: Side,
+        agents: Expr,
+        chance: Option<Expr>,
+    },
+    /// `relay chance p;`. A plain `relay;` reads as a `Call`.
+    Relay(Expr),
+    Believes(Vec<Expr>),
+    When(Expr, Block),
+    Send {
+        message: Expr,
+        to: Expr,
+    },
+    Believe(Expr),
+    /// `choose`, or `chance` with its one branch.
+    Choose(Vec<(Expr, Statement)>),
+
+    Check {
+        name: Declared,
+        kind: CheckKind,
+        body: Expr,
+    },
+    Variables {
+        public: bool,
+        names: Vec<Declared>,
+        domain: Expr,
+    },
+    Observes(Expr),
+    Init(Expr),
+    Program(Name, Block),
+    /// Without a value, `x := *`.
+    Assign(Expr, Option<Expr>),
+    Announce(Expr),
+    Reveal(Expr, Expr),
+    While {
+        condition: Expr,
+        invariant: Expr,
+        body: Block,
+    },
+    Call(Name),
+
+    Props(Vec<(Name, Option<Expr>)>),
+    Monitor {
+        name: Declared,
+        per: Option<Expr>,
+        filter: Option<Expr>,
+        body: Block,
+    },
+    Observe(Expr),
+    Aggregate(Expr),
+    Log(Vec<(Name, Expr)>),
+
+    Secret {
+        message: Expr,
+        within: Expr,
+        risk: Option<Expr>,
+    },
+    Data(Name, Vec<Name>),
+    Purpose(Name, Block),
+    Preference {
+        providers: Expr,
+        purpose: Name,
+        body: Block,
+    },
+    Policy {
+        name: Name,
+        consumer: Expr,
+        provider: Expr,
+        purpose: Name,
+        body: Block,
+    },
+    Needs(Block),
+    Clause(Topic, Expr),
+}
+
+#[derive(Debug)]
+pub struct Import {
+    pub name: Name,
+    pub file: Expr,
+    pub reversed: bool,
+    pub undirected: bool,
+    pub columns: Option<(Expr, Expr)>,
+    pub prefix: Option<Expr>,
+    pub chance: Option<Expr>,
+}
+
+#[derive(Debug)]
+pub struct MessageDeclaration {
+    pub name: Name,
+    pub parameters: Vec<Expr>,
+    pub content: Option<Expr>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CheckKind {
+    Check,
+    Expected,
+    Refute,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Topic {
+    Collect,
+    Use,
+    Disclose,
+    Retain,
+    Trust,
+    Risk,
+}
+
+impl Expr {
+    /// The members of a comma list or set literal; any other expression is its own one member.
+    pub fn members(&self) -> &[Expr] {
+        match &self.kind {
+            ExprKind::Set(members) => members,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    pub fn as_name(&self) -> Option<&Name> {
+        match &self.kind {
+            ExprKind::Name(name) => Some(name),
+            _ => None,
+        }
+    }
+
+    pub fn is_word(&self, word: &str) -> bool {
+        self.as_name().is_some_and(|name| name.is_word(word))
+    }
+}

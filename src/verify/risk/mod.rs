@@ -1,0 +1,1 @@
+//! Risks of one message.
