@@ -1,9 +1,44 @@
-//! Programs and `K` as first-order terms, the rewrites on them, and the built-in evaluator.
+//! Programs and `K` as first-order terms, the rewrites on them, and the built-in solver.
 
-use crate::diagnostic::Diagnostic;
-use crate::model::Model;
+pub mod builtin;
+mod diagnose;
+pub mod footprint;
+pub mod logic;
+pub mod lower;
+pub mod plan;
+pub mod reference;
+pub mod rewrite;
+mod silence;
+pub mod witness;
 
-/// Errors and warnings about programs and knowledge checks. Runs whenever a spec is loaded.
-pub fn diagnose(_model: &Model) -> Vec<Diagnostic> {
-    Vec::new()
+pub use diagnose::diagnose;
+
+use crate::diagnostic::Result;
+use crate::model::{Check, Model, Question, TermId};
+
+/// A check that is about knowledge.
+#[derive(Clone, Copy)]
+pub struct Claim<'m> {
+    pub model: &'m Model,
+    pub check: &'m Check,
+    pub formula: TermId,
+    pub refute: bool,
+}
+
+impl<'m> Claim<'m> {
+    pub fn of(model: &'m Model, check: &'m Check) -> Option<Self> {
+        let Question::Knowledge { formula, refute } = check.question else { return None };
+        Some(Claim { model, check, formula, refute })
+    }
+
+    pub fn footprint(self) -> footprint::Footprint {
+        footprint::Footprint::of_check(self.model, self.formula)
+    }
+
+    /// The only errors are size limits.
+    pub fn lower(self, literal: bool) -> Result<lower::Problem> {
+        let argument = if literal { None } else { silence::argument(self.model, self.formula) };
+        lower::lower(self.model, self.formula, self.check.span, argument)
+            .map_err(|obstacle| obstacle.diagnostic(self.check.span))
+    }
 }

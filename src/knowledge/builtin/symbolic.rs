@@ -1,0 +1,151 @@
+//! Evaluates a Boolean query, knowledge included, as one decision diagram for each term.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::bdd::{Bdd, Diagrams, Kept};
+use super::order::inputs_in_order;
+use super::{Budget, Ones, Stop};
+use crate::knowledge::logic::{Binder, Binding, Logic, Node, Op, Scope};
+use crate::knowledge::rewrite::balanced;
+
+/// Operations recurse once for each variable, and this many fit the stack.
+const MAX_VARIABLES: usize = 250_000;
+
+pub fn solve(
+    logic: &Logic,
+    root: Node,
+    backwards: bool,
+    budget: &mut Budget,
+) -> Result<Option<Ones>, Stop> {
+    let order = logic.below(Scope::All, &[root]);
+    let variables = variables(logic, &order, inputs_in_order(logic, root, backwards));
+    if variables.len() > MAX_VARIABLES {
+        return Err(Stop::Hopeless);
+    }
+    let mut evaluator = Evaluator {
+        logic,
+        diagrams: Diagrams::new(budget),
+        levels: variables.iter().copied().zip(0..).collect(),
+        values: FxHashMap::default(),
+        relations: FxHashMap::default(),
+    };
+    for node in order {
+        let value = evaluator.evaluate(node)?;
+        evaluator.values.insert(node, value);
+    }
+    let ones = evaluator.diagrams.solution(evaluator.values[&root]);
+    Ok(ones.map(|levels| levels.into_iter().map(|level| variables[level as usize]).collect()))
+}
+
+/// The inputs, and after the last input of each other observation, a variable for its value.
+fn variables(logic: &Logic, order: &[Node], inputs: Vec<Node>) -> Vec<Node> {
+    let mut depths: FxHashMap<_, _> = inputs.iter().copied().zip(0..).collect();
+    let mut observed = FxHashSet::default();
+    for &node in order.iter().filter(|&&node| !logic.is_input(node)) {
+        let operands = logic.operands_in(Scope::Free, node);
+        depths.insert(node, operands.iter().map(|operand| depths[operand]).max().unwrap_or(0));
+        if logic.op(node) == Op::Tuple {
+            observed.extend(operands.iter().filter(|&&member| logic.is_boolean(member)));
+        }
+    }
+    observed.extend(inputs);
+    let mut variables = Vec::from_iter(observed);
+    variables.sort_unstable_by_key(|node: &Node| (depths[node], *node));
+    variables
+}
+
+struct Evaluator<'a, 'b, 'e> {
+    logic: &'a Logic,
+    diagrams: Diagrams<'b, 'e>,
+    levels: FxHashMap<Node, u32>,
+    values: FxHashMap<Node, Bdd>,
+    relations: FxHashMap<(Node, Node), Relation>,
+}
+
+/// The states of a world, each with what a view shows of it.
+struct Relation {
+    states: Bdd,
+    shown: Kept,
+    definitions: FxHashMap<u32, Bdd>,
+    composed: FxHashMap<Bdd, Bdd>,
+}
+
+impl<'b, 'e> Evaluator<'_, 'b, 'e> {
+    fn evaluate(&mut self, node: Node) -> Result<Bdd, Stop> {
+        if let Some(binding) = self.logic.binding(node) {
+            return match binding.binder {
+                Binder::Common => self.common_knowledge(binding),
+                _ => self.knows(binding.world, binding.view, self.values[&binding.body]),
+            };
+        }
+        let operands: Vec<_> = self.logic.operands(node).iter().map(|id| self.values[id]).collect();
+        match (self.logic.op(node), &operands[..]) {
+            (Op::Input(_), _) => self.diagrams.variable(self.levels[&node]),
+            (Op::Bool(false), _) => Ok(Bdd::FALSE),
+            (Op::Bool(true) | Op::Tuple, _) => Ok(Bdd::TRUE),
+            (Op::Not, &[inner]) => Ok(!inner),
+            (Op::And, _) => self.fold(operands, Diagrams::and),
+            (Op::Or, _) => self.fold(operands, Diagrams::or),
+            (Op::Xor, _) => self.fold(operands, Diagrams::xor),
+            (Op::Ite, &[test, then, otherwise]) => self.diagrams.ite(test, then, otherwise),
+            _ => Err(Stop::Hopeless),
+        }
+    }
+
+    fn fold(
+        &mut self,
+        mut operands: Vec<Bdd>,
+        combine: fn(&mut Diagrams<'b, 'e>, Bdd, Bdd) -> Result<Bdd, Stop>,
+    ) -> Result<Bdd, Stop> {
+        operands.sort_by_key(|&operand| self.diagrams.level(operand));
+        Ok(balanced(operands, |f, g| combine(&mut self.diagrams, f, g))?.unwrap_or(Bdd::TRUE))
+    }
+
+    /// True where no state of the world with the same view falsifies `body`.
+    fn knows(&mut self, world: Node, view: Node, body: Bdd) -> Result<Bdd, Stop> {
+        let mut relation = match self.relations.remove(&(world, view)) {
+            Some(relation) => relation,
+            None => self.relation(world, view)?,
+        };
+        let doubtful = self.diagrams.project(relation.states, !body, &relation.shown)?;
+        let doubted =
+            self.diagrams.compose(doubtful, &relation.definitions, &mut relation.composed)?;
+        self.relations.insert((world, view), relation);
+        Ok(!doubted)
+    }
+
+    fn relation(&mut self, world: Node, view: Node) -> Result<Relation, Stop> {
+        let members = self.logic.operands(view);
+        let (mut parts, mut definitions) = (vec![self.values[&world]], FxHashMap::default());
+        for member in members.iter().filter(|&&member| !self.logic.is_input(member)) {
+            let (level, value) = (self.levels[member], self.values[member]);
+            let name = self.diagrams.variable(level)?;
+            parts.push(!self.diagrams.xor(name, value)?);
+            definitions.insert(level, value);
+        }
+        Ok(Relation {
+            states: self.fold(parts, Diagrams::and)?,
+            shown: self
+                .diagrams
+                .keeping(members.iter().map(|member| self.levels[member]).collect()),
+            definitions,
+            composed: FxHashMap::default(),
+        })
+    }
+
+    /// The greatest fixpoint of "everyone knows the operand and this".
+    fn common_knowledge(&mut self, binding: Binding) -> Result<Bdd, Stop> {
+        let mut kept =
+            self.diagrams.and(self.values[&binding.world], self.values[&binding.body])?;
+        loop {
+            let views = self.logic.operands(binding.view).iter();
+            let each = views.map(|&view| self.knows(binding.world, view, kept));
+            let each = each.collect::<Result<_, _>>()?;
+            let everyone = self.fold(each, Diagrams::and)?;
+            let fewer = self.diagrams.and(kept, everyone)?;
+            if std::mem::replace(&mut kept, fewer) == fewer {
+                return Ok(everyone);
+            }
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! What a formula or a program touches, through calls, `after` and the content of messages.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashSet;
+
+use crate::model::{ArrayId, Model, ProgramId, Statement, Term, TermId, VarId};
+use crate::source::Span;
+
+#[derive(Default)]
+pub struct Footprint {
+    /// Those that are read or assigned.
+    pub variables: BTreeSet<VarId>,
+    pub assigned: BTreeSet<VarId>,
+    pub first_loop: Option<Span>,
+    pub first_reveal: Option<Span>,
+    pub spreads: bool,
+    pub reads_facts: bool,
+    pub uses_knowledge: bool,
+    pub uses_common_knowledge: bool,
+    pub programs: BTreeSet<ProgramId>,
+    terms: FxHashSet<TermId>,
+    arrays: FxHashSet<(ArrayId, bool)>,
+}
+
+pub fn cells(model: &Model, array: ArrayId) -> impl Iterator<Item = VarId> + use<> {
+    let array = &model.arrays[array];
+    (array.first.0..array.first.0 + array.shape.iter().product::<u32>()).map(VarId)
+}
+
+impl Footprint {
+    /// Of a check's formula together with `init`.
+    pub fn of_check(model: &Model, formula: TermId) -> Footprint {
+        let init = model.init.iter().map(|&(formula, _)| formula);
+        Footprint::of_terms(model, init.chain([formula]))
+    }
+
+    pub fn of_terms(model: &Model, terms: impl IntoIterator<Item = TermId>) -> Footprint {
+        let mut footprint = Footprint::default();
+        terms.into_iter().for_each(|term| footprint.add_term(model, term));
+        footprint
+    }
+
+    pub fn of_block(model: &Model, block: &[Statement]) -> Footprint {
+        let mut footprint = Footprint::default();
+        footprint.add_block(model, block);
+        footprint
+    }
+
+    pub fn of_programs(model: &Model, programs: impl IntoIterator<Item = ProgramId>) -> Footprint {
+        let mut footprint = Footprint::default();
+        programs.into_iter().for_each(|program| footprint.add_program(model, program));
+        footprint
+    }
+
+    /// In no particular order.
+    pub fn terms(&self) -> impl Iterator<Item = TermId> {
+        self.terms.iter().copied()
+    }
+
+    fn add_term(&mut self, model: &Model, root: TermId) {
+        let mut stack = vec![root];
+        while let Some(id) = stack.pop() {
+            if !self.terms.insert(id) {
+                continue;
+            }
+            model.terms[id].for_each_operand(|operand| stack.push(operand));
+            match &model.terms[id] {
+                Term::Var(variable) => self.variables.extend([variable]),
+                Term::Element(array, ..) if self.arrays.insert((*array, false)) => {
+                    self.variables.extend(cells(model, *array));
+                }
+                Term::Message(message) => stack.extend(model.messages.truth.get(message)),
+                Term::Fact(_) => self.reads_facts = true,
+                Term::Knows(..) | Term::KnowsValue(..) => self.uses_knowledge = true,
+                Term::CommonKnowledge(..) => {
+                    (self.uses_knowledge, self.uses_common_knowledge) = (true, true);
+                }
+                Term::After(programs, ..) => {
+                    programs.iter().for_each(|&program| self.add_program(model, program));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn add_program(&mut self, model: &Model, program: ProgramId) {
+        if self.programs.insert(program) {
+            self.add_block(model, &model.programs[program].body);
+        }
+    }
+
+    fn add_target(&mut self, model: &Model, target: TermId) {
+        self.add_term(model, target);
+        match model.terms[target] {
+            Term::Var(variable) => self.assigned.extend([variable]),
+            Term::Element(array, ..) if self.arrays.insert((array, true)) => {
+                self.assigned.extend(cells(model, array));
+            }
+            _ => {}
+        }
+    }
+
+    fn add_block(&mut self, model: &Model, block: &[Statement]) {
+        for statement in block {
+            match statement {
+                Statement::Assign { target, value, .. } => {
+                    self.add_target(model, *target);
+                    self.add_term(model, *value);
+                }
+                Statement::Havoc { target, .. } => self.add_target(model, *target),
+                Statement::If { condition, then, otherwise, .. } => {
+                    self.add_term(model, *condition);
+                    self.add_block(model, then);
+                    self.add_block(model, otherwise);
+                }
+                Statement::Call { program, .. } => self.add_program(model, *program),
+                Statement::Announce { formula, .. } => self.add_term(model, *formula),
+                Statement::Reveal { value, span, .. } => {
+                    self.first_reveal.get_or_insert(*span);
+                    self.add_term(model, *value);
+                }
+                Statement::While { condition, invariant, body, span } => {
+                    self.first_loop.get_or_insert(*span);
+                    self.add_term(model, *condition);
+                    self.add_term(model, *invariant);
+                    self.add_block(model, body);
+                }
+                Statement::Spread => {
+                    self.spreads = true;
+                    let truths = model.posts.iter().map(|post| model.messages.truth[&post.message]);
+                    truths.for_each(|truth| self.add_term(model, truth));
+                }
+            }
+        }
+    }
+}
+
+/// The terms of a formula, each with the polarities in which it occurs (`true` is positive).
+pub fn polarities(model: &Model, formula: TermId) -> BTreeSet<(TermId, bool)> {
+    let (mut found, mut stack) = (BTreeSet::new(), vec![(formula, true)]);
+    while let Some((id, positive)) = stack.pop() {
+        if !found.insert((id, positive)) {
+            continue;
+        }
+        let both = |operand| [(operand, true), (operand, false)];
+        match &model.terms[id] {
+            Term::Not(inner) => stack.push((*inner, !positive)),
+            Term::Ite(condition, then, otherwise) => {
+                stack.extend(both(*condition));
+                stack.extend([(*then, positive), (*otherwise, positive)]);
+            }
+            term @ (Term::And(_)
+            | Term::Or(_)
+            | Term::Knows(..)
+            | Term::CommonKnowledge(..)
+            | Term::After(..)) => term.for_each_operand(|operand| stack.push((operand, positive))),
+            term => term.for_each_operand(|operand| stack.extend(both(operand))),
+        }
+    }
+    found
+}

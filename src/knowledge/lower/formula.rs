@@ -1,0 +1,321 @@
+//! Formulas and expressions: first their values, then the ways in which they can go wrong.
+
+use rustc_hash::FxHashMap;
+
+use super::{Cell, Condition, Frame, Knower, Lowered, Lowering, Obstacle, Trouble};
+use crate::diagnostic::{Diagnostic, codes::usage, listed};
+use crate::knowledge::footprint::{Footprint, cells};
+use crate::knowledge::logic::{Binder, FALSE, Node, Note, Op, Origin, TRUE};
+use crate::model::{AgentId, AgentSet, ArrayId, ProgramId, Term, TermId, VarId};
+use crate::source::Span;
+
+/// One term, with everything below it, evaluated in one frame.
+#[derive(Default)]
+struct Evaluation {
+    values: FxHashMap<TermId, Node>,
+    /// Operands first.
+    order: Vec<TermId>,
+    can_go_wrong: bool,
+    views: FxHashMap<AgentSet, Node>,
+    runs: FxHashMap<TermId, Run>,
+}
+
+/// What an `after` leaves to be examined once it is known where it is evaluated.
+struct Run {
+    frame: Frame,
+    conditions: Vec<Condition>,
+    body: Evaluation,
+}
+
+impl Lowering<'_> {
+    /// The value of a term that is evaluated where `reach` holds.
+    pub(super) fn term(&mut self, frame: &Frame, id: TermId, reach: Node) -> Lowered<Node> {
+        let mut evaluation = Evaluation::default();
+        let value = self.value(frame, &mut evaluation, id)?;
+        self.examine(frame, evaluation, reach)?;
+        Ok(value)
+    }
+
+    fn value(&mut self, frame: &Frame, seen: &mut Evaluation, id: TermId) -> Lowered<Node> {
+        self.logic.spend(1);
+        if let Some(&value) = seen.values.get(&id) {
+            return Ok(value);
+        }
+        let term = &self.model.terms[id];
+        let mut operands = Vec::new();
+        for operand in self.operands(id) {
+            operands.push(self.value(frame, seen, operand)?);
+        }
+        seen.can_go_wrong |=
+            matches!(term, Term::Div(..) | Term::Mod(..) | Term::Element(..) | Term::After(..));
+        let logic = &mut self.logic;
+        let value = match (term, &operands[..]) {
+            (Term::Bool(value), _) => Node::of(*value),
+            (Term::Int(value), _) => logic.integer(value.clone()),
+            (Term::Enum(_, position), _) => logic.integer(*position),
+            (Term::Not(_), &[inner]) => logic.not(inner),
+            (Term::And(_), _) => logic.and(operands),
+            (Term::Or(_), _) => logic.or(operands),
+            (Term::Xor(_), _) => logic.xor(operands),
+            (Term::Ite(..), &[condition, then, otherwise]) => logic.ite(condition, then, otherwise),
+            (Term::Compare(comparison, ..), &[a, b]) => logic.compare(*comparison, a, b),
+            (Term::Sum(_), _) => logic.sum(operands),
+            (Term::Count(_), _) => logic.count(&operands),
+            (Term::Negate(_), &[inner]) => {
+                let minus_one = logic.integer(-1);
+                logic.product(minus_one, inner)
+            }
+            (Term::Product(..), &[a, b]) => logic.product(a, b),
+            (Term::Div(..), &[a, b]) => logic.divide(Op::Div, a, b),
+            (Term::Mod(..), &[a, b]) => logic.divide(Op::Mod, a, b),
+            (Term::Var(variable), _) => self.read(frame, Cell::Variable(*variable)),
+            (Term::Fact(fact), _) => self.read(frame, Cell::Fact(*fact)),
+            (Term::Message(_), &[truth]) => truth,
+            (Term::Element(array, ..), _) => self.element(frame, *array, &operands),
+            (Term::Knows(..) | Term::KnowsValue(..) | Term::CommonKnowledge(..), &[body]) => {
+                self.knowledge(frame, seen, id, body)
+            }
+            (Term::After(programs, body, span), _) => {
+                let (value, run) = self.after(frame, programs, *body, *span)?;
+                seen.runs.insert(id, run);
+                value
+            }
+            _ => {
+                let message = "a knowledge check holds an operator of another kind of question";
+                return Err(Obstacle::Error(Diagnostic::new(usage::INTERNAL, message)));
+            }
+        };
+        seen.values.insert(id, value);
+        seen.order.push(id);
+        self.check_size()?;
+        Ok(value)
+    }
+
+    /// Those that are evaluated in the same frame.
+    fn operands(&self, id: TermId) -> Vec<TermId> {
+        let mut operands = Vec::new();
+        match &self.model.terms[id] {
+            Term::After(..) => {}
+            Term::Message(message) => operands.extend(self.model.messages.truth.get(message)),
+            term => term.for_each_operand(|operand| operands.push(operand)),
+        }
+        operands
+    }
+
+    /// The cells that the indices can select, each with the condition that they do.
+    pub(super) fn selection(&mut self, array: ArrayId, indices: &[Node]) -> Vec<(VarId, Node)> {
+        let array = &self.model.arrays[array];
+        let mut selected = vec![(0, TRUE)];
+        for (&length, &index) in array.shape.iter().zip(indices) {
+            let (low, high) = self.logic.bounds(index).unwrap_or((0, i64::MAX));
+            let mut longer = Vec::new();
+            for (offset, so_far) in selected {
+                for position in low.max(0)..=high.min(i64::from(length) - 1) {
+                    let constant = self.logic.integer(position);
+                    let here = self.logic.equal(index, constant);
+                    longer
+                        .push((offset * length + position as u32, self.logic.and([so_far, here])));
+                }
+            }
+            selected = longer;
+        }
+        selected.into_iter().map(|(offset, when)| (VarId(array.first.0 + offset), when)).collect()
+    }
+
+    pub(super) fn out_of_bounds(&mut self, array: ArrayId, indices: &[Node]) -> Node {
+        let lengths = self.model.arrays[array].shape.iter().map(|&length| i64::from(length));
+        let fits =
+            |(length, &index): (i64, _)| self.logic.within(index, 0.into(), (length - 1).into());
+        let inside: Vec<_> = lengths.zip(indices).map(fits).collect();
+        let inside = self.logic.and(inside);
+        self.logic.not(inside)
+    }
+
+    fn element(&mut self, frame: &Frame, array: ArrayId, indices: &[Node]) -> Node {
+        let mut selected = self.selection(array, indices);
+        // Out of bounds any cell will do, since that is a side condition.
+        let last = selected.pop().map(|(cell, _)| cell).or(cells(self.model, array).next());
+        let mut value = last.map_or(FALSE, |cell| self.read(frame, Cell::Variable(cell)));
+        for (cell, when) in selected.into_iter().rev() {
+            let here = self.read(frame, Cell::Variable(cell));
+            value = self.logic.ite(when, here, value);
+        }
+        value
+    }
+
+    /// What the agents see between them. Variables that the check never touches tell nothing.
+    fn view(&mut self, frame: &Frame, seen: &mut Evaluation, agents: &AgentSet) -> Node {
+        if let Some(&view) = seen.views.get(agents) {
+            return view;
+        }
+        let public = if agents.is_empty() { &[] } else { &self.public[..] };
+        let private = agents.iter().flat_map(|&agent| &self.model.agents[agent].observes);
+        let private = private.filter(|variable| self.footprint.variables.contains(variable));
+        let mut cells: Vec<_> =
+            public.iter().chain(private).map(|&id| Cell::Variable(id)).collect();
+        if let Some(network) = &self.network {
+            cells.extend(agents.iter().flat_map(|&agent| network.seen_by(agent)).map(Cell::Fact));
+        }
+        let mut observations: Vec<_> =
+            cells.into_iter().map(|cell| self.read(frame, cell)).collect();
+        self.logic.spend(frame.reveals.len());
+        for (audience, value) in &frame.reveals {
+            if agents.iter().any(|agent| audience.binary_search(agent).is_ok()) {
+                observations.push(*value);
+            }
+        }
+        let view = self.logic.view(observations);
+        seen.views.insert(agents.clone(), view);
+        view
+    }
+
+    /// The knowledge operator `id` applied to `body`, which need not be its own operand.
+    fn knowledge(&mut self, frame: &Frame, seen: &mut Evaluation, id: TermId, body: Node) -> Node {
+        let (binder, name, agents, operand) = match &self.model.terms[id] {
+            Term::KnowsValue(agent, operand) if !self.logic.is_boolean(body) => {
+                (Binder::KnowsValue, "Kv", [*agent].into(), *operand)
+            }
+            Term::KnowsValue(agent, operand) => (Binder::Knows, "K", [*agent].into(), *operand),
+            Term::Knows(agents, operand) => (Binder::Knows, "K", agents.clone(), *operand),
+            Term::CommonKnowledge(agents, _) if agents.is_empty() => return TRUE,
+            Term::CommonKnowledge(agents, operand) => {
+                (Binder::Common, "CK", agents.clone(), *operand)
+            }
+            _ => return body,
+        };
+        let view = if binder == Binder::Common {
+            let view_of = |&agent: &AgentId| self.view(frame, seen, &[agent].into());
+            let views = agents.iter().map(view_of).collect();
+            self.logic.tuple(views)
+        } else {
+            self.view(frame, seen, &agents)
+        };
+        let node = self.logic.quantify(binder, frame.world, view, body);
+        let names = listed(agents.iter().map(|&agent| &self.model.agents[agent].name));
+        let pooled = if binder == Binder::Knows && agents.len() != 1 { "D" } else { "" };
+        self.logic.annotate(node, Note::Text(format!("{pooled}{name}[{names}]")));
+        if self.depth == 0 {
+            let state = frame.state.clone();
+            self.knowers.entry(node).or_insert(Knower { agents, operand, state });
+        }
+        node
+    }
+
+    fn after(
+        &mut self,
+        before: &Frame,
+        programs: &[ProgramId],
+        body: TermId,
+        span: Span,
+    ) -> Lowered<(Node, Run)> {
+        self.logic.spend(before.reveals.len());
+        let mut frame = Frame { assumed: TRUE, ..before.clone() };
+        let (first_new, conditions, journal) =
+            (self.logic.mark(), self.conditions.len(), self.journal.len());
+        self.run(&mut frame, programs, span)?;
+        self.journal.truncate(journal);
+        let conditions = self.conditions.split_off(conditions);
+        let mut evaluation = Evaluation::default();
+        let holds = self.value(&frame, &mut evaluation, body)?;
+        let mut earlier = self.logic.free_inputs(&[frame.assumed, holds]);
+        let all = earlier.len();
+        earlier.retain(|&input| {
+            let origin = self.logic.input(input).map(|input| input.origin);
+            input < first_new || matches!(origin, Some(Origin::Initial(_)))
+        });
+        let value = if earlier.len() == all {
+            self.logic.implies(frame.assumed, holds)
+        } else {
+            let view = self.logic.tuple(earlier);
+            self.logic.quantify(Binder::Forall, frame.assumed, view, holds)
+        };
+        self.logic.annotate(value, Note::Source(span));
+        Ok((value, Run { frame, conditions, body: evaluation }))
+    }
+
+    /// Records the side conditions of an evaluated term, which is reached where `reach` holds.
+    fn examine(&mut self, frame: &Frame, mut seen: Evaluation, reach: Node) -> Lowered<()> {
+        if !seen.can_go_wrong {
+            return Ok(());
+        }
+        let order = std::mem::take(&mut seen.order);
+        let reached = self.reached(frame, &mut seen, &order, reach)?;
+        for id in order {
+            let Some(&reach) = reached.get(&id) else { continue };
+            match &self.model.terms[id] {
+                Term::Div(_, divisor, span) | Term::Mod(_, divisor, span) => {
+                    let zero = self.logic.integer(0);
+                    let wrong = self.logic.equal(seen.values[divisor], zero);
+                    self.forbid(frame, reach, wrong, Trouble::ZeroDivisor, *span);
+                }
+                Term::Element(array, indices, span) => {
+                    let indices: Vec<_> = indices.iter().map(|index| seen.values[index]).collect();
+                    let wrong = self.out_of_bounds(*array, &indices);
+                    self.forbid(frame, reach, wrong, Trouble::OutOfBounds, *span);
+                }
+                Term::After(..) => {
+                    let Some(run) = seen.runs.remove(&id) else { continue };
+                    // Knowledge reads the runs from every state, guarded or not.
+                    let everywhere = Footprint::of_terms(self.model, [id]).uses_knowledge;
+                    for Condition { trouble, span, mut formula } in run.conditions {
+                        if !everywhere && !trouble.is_vacuity() {
+                            formula = self.logic.and([formula, reach]);
+                        }
+                        self.require(trouble, span, formula);
+                    }
+                    self.examine(&run.frame, run.body, reach)?;
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// For each term that can go wrong, or holds one that can, the states where it is evaluated.
+    fn reached(
+        &mut self,
+        frame: &Frame,
+        seen: &mut Evaluation,
+        order: &[TermId],
+        reach: Node,
+    ) -> Lowered<FxHashMap<TermId, Node>> {
+        let mut ways = FxHashMap::<TermId, Vec<Node>>::default();
+        for &id in order {
+            use Term::*;
+            if matches!(self.model.terms[id], Div(..) | Mod(..) | Element(..) | After(..))
+                || self.operands(id).iter().any(|operand| ways.contains_key(operand))
+            {
+                ways.insert(id, Vec::new());
+            }
+        }
+        ways.extend(order.last().map(|&root| (root, vec![reach])));
+        let mut reached = FxHashMap::default();
+        for &id in order.iter().rev() {
+            let Some(own) = ways.remove(&id) else { continue };
+            let mut reach = self.logic.or(own);
+            reached.insert(id, reach);
+            let (term, whole) = (&self.model.terms[id], reach);
+            if matches!(term, Term::Knows(..) | Term::KnowsValue(..) | Term::CommonKnowledge(..)) {
+                // The operand is read in every state that looks like one where the operator is.
+                let elsewhere = self.logic.not(reach);
+                self.depth += 1;
+                let excluded = self.knowledge(frame, seen, id, elsewhere);
+                self.depth -= 1;
+                reach = self.logic.not(excluded);
+            }
+            let operands = self.operands(id);
+            for (position, operand) in operands.iter().enumerate() {
+                ways.entry(*operand).and_modify(|ways| ways.push(reach));
+                let value = seen.values[operand];
+                reach = match (term, position) {
+                    (Term::And(_), _) | (Term::Ite(..), 0) => self.logic.and([reach, value]),
+                    (Term::Or(_), _) => self.logic.unless(reach, value),
+                    (Term::Ite(..), _) => self.logic.unless(whole, seen.values[&operands[0]]),
+                    _ => reach,
+                };
+            }
+            self.check_size()?;
+        }
+        Ok(reached)
+    }
+}

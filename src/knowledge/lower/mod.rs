@@ -1,0 +1,319 @@
+//! From a check to satisfiability questions, by running its programs on terms.
+//!
+//! This is the strongest postcondition in functional form: the set of states is a formula over
+//! the inputs, and `K` quantifies over all inputs that give the same observations.
+
+mod formula;
+mod program;
+mod spread;
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+pub use spread::{ignores_timing, is_exhaustive, observers};
+
+use super::footprint::{Footprint, polarities};
+use super::logic::{FALSE, Logic, MAX_TERMS, Node, Note, Origin, TRUE, TooLarge};
+use crate::diagnostic::{Diagnostic, codes::knowledge, counted};
+use crate::model::{AgentSet, Domain, Fact, Model, Term, TermId, VarId};
+use crate::source::Span;
+
+/// The most terms that lowering one check may visit, with every call and `after` expanded.
+pub const MAX_STEPS: u64 = 100_000_000;
+
+pub struct Problem {
+    pub logic: Logic,
+    /// To be settled in order, before the claim.
+    pub conditions: Vec<Condition>,
+    /// Satisfiable exactly when the formula is not valid.
+    pub counterexample: Node,
+    pub exactness: Exactness,
+    /// The variables that the check touches, with their initial values.
+    pub initial: Vec<(VarId, Node)>,
+    /// The state after the `after`s with which the formula begins.
+    pub last: Rc<State>,
+    pub knowers: FxHashMap<Node, Knower>,
+}
+
+/// A side condition, as a formula to be tested for satisfiability.
+#[derive(Clone, Copy, Debug)]
+pub struct Condition {
+    pub trouble: Trouble,
+    pub span: Span,
+    /// The states that remain if the trouble is vacuity, else the runs that go wrong.
+    pub formula: Node,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Trouble {
+    NoInitialState,
+    NoFinalState,
+    OutOfRange,
+    OutOfBounds,
+    ZeroDivisor,
+    InvariantFailsOnEntry,
+    InvariantNotKept,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exactness {
+    Exact,
+    /// Valid by the argument in `silence`, which is what the counterexample formula states.
+    ByStructure,
+    /// The loop at this place adds states: a proof counts, and a counterexample does not.
+    ProofOnly(Span),
+    /// The loop at this place adds states, and the check is not one that they only make harder.
+    Useless(Span),
+}
+
+/// The cells that programs have changed.
+pub type State = FxHashMap<Cell, Node>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Cell {
+    Variable(VarId),
+    Fact(Fact),
+}
+
+/// Where a `Knows` or `KnowsValue` term of the claim came from.
+pub struct Knower {
+    pub agents: AgentSet,
+    pub operand: TermId,
+    pub state: Rc<State>,
+}
+
+/// Why a check could not be lowered.
+pub enum Obstacle {
+    TooLarge,
+    Error(Diagnostic),
+}
+
+impl From<TooLarge> for Obstacle {
+    fn from(_: TooLarge) -> Self {
+        Obstacle::TooLarge
+    }
+}
+
+impl Obstacle {
+    pub fn diagnostic(self, check: Span) -> Diagnostic {
+        match self {
+            Obstacle::Error(error) => error,
+            Obstacle::TooLarge => {
+                let message = format!(
+                    "the check is too large: it needs more than {} or {}",
+                    counted(MAX_TERMS, "term", "terms"),
+                    counted(MAX_STEPS as usize, "step", "steps"),
+                );
+                Diagnostic::new(knowledge::TOO_LARGE, message)
+                    .at(check)
+                    .help("use smaller constants, shorter programs or a part of the network")
+            }
+        }
+    }
+}
+
+impl Trouble {
+    /// Whether the trouble is that the condition's formula has *no* solution.
+    pub fn is_vacuity(self) -> bool {
+        matches!(self, Trouble::NoInitialState | Trouble::NoFinalState)
+    }
+}
+
+/// The set of states at one point of a check.
+#[derive(Clone)]
+struct Frame {
+    state: Rc<State>,
+    world: Node,
+    /// What `world` has gained since the innermost `after` began.
+    assumed: Node,
+    reveals: Vec<(AgentSet, Node)>,
+}
+
+struct Lowering<'m> {
+    model: &'m Model,
+    logic: Logic,
+    footprint: Footprint,
+    public: Vec<VarId>,
+    initial: FxHashMap<VarId, Node>,
+    believed: State,
+    network: Option<Rc<spread::Network>>,
+    conditions: Vec<Condition>,
+    knowers: FxHashMap<Node, Knower>,
+    /// Each assignment with the value that it replaced, so that a branch can be undone.
+    journal: Vec<(Cell, Node)>,
+    /// How many programs are running.
+    depth: usize,
+}
+
+type Lowered<T> = Result<T, Obstacle>;
+
+/// Lowers a check. `proof` replaces its formula by an argument that was made already.
+pub fn lower(
+    model: &Model,
+    formula: TermId,
+    span: Span,
+    proof: Option<(Logic, Node)>,
+) -> Lowered<Problem> {
+    let (logic, argument) = proof.map_or((Logic::default(), None), |(a, b)| (a, Some(b)));
+    let mut lowering = Lowering::new(model, logic, formula);
+    let mut frame = lowering.start(span)?;
+    let (counterexample, exactness) = match argument {
+        Some(argument) => {
+            lowering.post_conditions(&frame, TRUE)?;
+            (argument, Exactness::ByStructure)
+        }
+        None => {
+            let counterexample = lowering.counterexample(&mut frame, formula, span)?;
+            (counterexample, exactness(model, formula, &lowering.footprint))
+        }
+    };
+    let variables: Vec<_> = lowering.footprint.variables.iter().copied().collect();
+    let initial = variables.into_iter().map(|id| (id, lowering.initial_value(id))).collect();
+    let conditions = lowering.merged_conditions();
+    let Lowering { logic, knowers, .. } = lowering;
+    let last = frame.state;
+    Ok(Problem { logic, conditions, counterexample, exactness, initial, last, knowers })
+}
+
+pub fn exactness(model: &Model, formula: TermId, footprint: &Footprint) -> Exactness {
+    let Some(place) = footprint.first_loop else { return Exactness::Exact };
+    let is_negative = |&(id, positive): &(TermId, bool)| {
+        use Term::*;
+        !positive
+            && matches!(
+                model.terms[id],
+                Knows(..) | KnowsValue(..) | CommonKnowledge(..) | After(..)
+            )
+    };
+    let programs = Footprint::of_programs(model, footprint.programs.iter().copied());
+    let mut inner = programs.terms().map(|id| &model.terms[id]);
+    let programs_quantify = programs.uses_knowledge || inner.any(|t| matches!(t, Term::After(..)));
+    if programs_quantify || polarities(model, formula).iter().any(is_negative) {
+        Exactness::Useless(place)
+    } else {
+        Exactness::ProofOnly(place)
+    }
+}
+
+impl<'m> Lowering<'m> {
+    fn new(model: &'m Model, logic: Logic, formula: TermId) -> Self {
+        let footprint = Footprint::of_check(model, formula);
+        let variables = footprint.variables.iter().copied();
+        let beliefs = model.initial_beliefs.iter().map(|belief| {
+            let (agent, message, positive) = (belief.agent, belief.message, belief.positive);
+            (Cell::Fact(Fact::Believes { agent, message, positive }), TRUE)
+        });
+        Lowering {
+            model,
+            logic,
+            public: variables.filter(|&id| model.variables[id].public).collect(),
+            footprint,
+            initial: FxHashMap::default(),
+            believed: beliefs.collect(),
+            network: None,
+            conditions: Vec::new(),
+            knowers: FxHashMap::default(),
+            journal: Vec::new(),
+            depth: 0,
+        }
+    }
+
+    fn start(&mut self, check: Span) -> Lowered<Frame> {
+        let mut frame =
+            Frame { state: Rc::default(), world: TRUE, assumed: TRUE, reveals: Vec::new() };
+        for &(formula, span) in &self.model.init {
+            let holds = self.term(&frame, formula, TRUE)?;
+            self.logic.annotate(holds, Note::Source(span));
+            frame.world = self.logic.and([frame.world, holds]);
+        }
+        let span = self.model.init.first().map_or(check, |&(_, span)| span);
+        self.require(Trouble::NoInitialState, span, frame.world);
+        Ok(frame)
+    }
+
+    /// Runs the leading `after`s in `frame`, so that their choices are constants of the query.
+    fn counterexample(&mut self, frame: &mut Frame, formula: TermId, span: Span) -> Lowered<Node> {
+        if let Term::After(programs, body, place) = &self.model.terms[formula] {
+            self.run(frame, programs, *place)?;
+            return self.counterexample(frame, *body, span);
+        }
+        let holds = self.term(frame, formula, TRUE)?;
+        self.logic.annotate(holds, Note::Source(span));
+        Ok(self.logic.unless(frame.world, holds))
+    }
+
+    fn check_size(&self) -> Lowered<()> {
+        self.logic.check_size()?;
+        if self.logic.work() > MAX_STEPS { Err(Obstacle::TooLarge) } else { Ok(()) }
+    }
+
+    fn fresh(&mut self, variable: VarId, origin: Origin) -> Node {
+        let variable = &self.model.variables[variable];
+        let domain = match &variable.domain {
+            Domain::Enum(id) => {
+                Domain::Range(0.into(), (self.model.enums[*id].values.len() - 1).into())
+            }
+            domain => domain.clone(),
+        };
+        match domain {
+            Domain::Range(low, high) if low == high => self.logic.integer(low),
+            _ => self.logic.new_input(variable.name.clone(), domain, origin),
+        }
+    }
+
+    fn initial_value(&mut self, variable: VarId) -> Node {
+        if let Some(&input) = self.initial.get(&variable) {
+            return input;
+        }
+        let input = self.fresh(variable, Origin::Initial(variable));
+        self.initial.insert(variable, input);
+        input
+    }
+
+    fn read(&mut self, frame: &Frame, cell: Cell) -> Node {
+        match (frame.state.get(&cell), cell) {
+            (Some(&value), _) => value,
+            (None, Cell::Variable(variable)) => self.initial_value(variable),
+            (None, Cell::Fact(_)) => self.believed.get(&cell).copied().unwrap_or(FALSE),
+        }
+    }
+
+    fn write(&mut self, frame: &mut Frame, cell: Cell, value: Node) {
+        let old = self.read(frame, cell);
+        self.journal.push((cell, old));
+        if Rc::strong_count(&frame.state) > 1 {
+            self.logic.spend(frame.state.len());
+        }
+        Rc::make_mut(&mut frame.state).insert(cell, value);
+    }
+
+    /// Records a side condition, unless it is plain that it is met.
+    fn require(&mut self, trouble: Trouble, span: Span, formula: Node) {
+        if formula != Node::of(trouble.is_vacuity()) {
+            self.conditions.push(Condition { trouble, span, formula });
+        }
+    }
+
+    /// Records that something goes wrong in the states of `frame` where `reach` and `wrong` hold.
+    fn forbid(&mut self, frame: &Frame, reach: Node, wrong: Node, trouble: Trouble, span: Span) {
+        if wrong != FALSE {
+            let formula = self.logic.and([frame.world, reach, wrong]);
+            self.require(trouble, span, formula);
+        }
+    }
+
+    /// One condition for all the runs that can go wrong at one place, and none twice.
+    fn merged_conditions(&mut self) -> Vec<Condition> {
+        let mut groups = indexmap::IndexMap::<_, (Condition, Vec<Node>)>::new();
+        for condition in std::mem::take(&mut self.conditions) {
+            let key = match condition.trouble.is_vacuity() {
+                true => Err(condition.formula),
+                false => Ok((condition.trouble, condition.span)),
+            };
+            groups.entry(key).or_insert((condition, Vec::new())).1.push(condition.formula);
+        }
+        let merge = |(first, all): (_, Vec<_>)| Condition { formula: self.logic.or(all), ..first };
+        groups.into_values().map(merge).collect()
+    }
+}

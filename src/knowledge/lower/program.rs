@@ -1,0 +1,217 @@
+//! Statements. `path` is always the condition under which the statement runs.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::{Cell, Frame, Lowered, Lowering, Trouble};
+use crate::knowledge::footprint::Footprint;
+use crate::knowledge::logic::{Node, Note, Op, Origin, TRUE};
+use crate::model::{Domain, ProgramId, Statement, Term, TermId, VarId};
+use crate::source::Span;
+
+impl Lowering<'_> {
+    /// Runs the programs of one `after`.
+    pub(super) fn run(
+        &mut self,
+        frame: &mut Frame,
+        programs: &[ProgramId],
+        span: Span,
+    ) -> Lowered<()> {
+        self.depth += 1;
+        for &program in programs {
+            self.block(frame, &self.model.programs[program].body, TRUE)?;
+        }
+        self.depth -= 1;
+        self.require(Trouble::NoFinalState, span, frame.world);
+        Ok(())
+    }
+
+    fn block(&mut self, frame: &mut Frame, block: &[Statement], path: Node) -> Lowered<()> {
+        for statement in block {
+            self.logic.spend(1);
+            self.statement(frame, statement, path)?;
+            self.check_size()?;
+        }
+        Ok(())
+    }
+
+    fn statement(&mut self, frame: &mut Frame, statement: &Statement, path: Node) -> Lowered<()> {
+        match statement {
+            Statement::Assign { target, value, span } => {
+                let cells = self.targets(frame, *target, path)?;
+                let value = self.term(frame, *value, path)?;
+                self.logic.annotate(value, Note::Source(*span));
+                let domain = cells.first().map(|&(cell, _)| &self.model.variables[cell].domain);
+                if let Some(Domain::Range(low, high)) = domain {
+                    let fits = self.logic.within(value, low.clone(), high.clone());
+                    let wrong = self.logic.not(fits);
+                    self.forbid(frame, path, wrong, Trouble::OutOfRange, *span);
+                }
+                self.store(frame, &cells, value);
+            }
+            Statement::Havoc { target, span } => {
+                let cells = self.targets(frame, *target, path)?;
+                if let Some(&(cell, _)) = cells.first() {
+                    let value = self.fresh(cell, Origin::Chosen(cell, *span));
+                    self.store(frame, &cells, value);
+                }
+            }
+            Statement::If { condition, then, otherwise, .. } => {
+                let condition = self.term(frame, *condition, path)?;
+                self.branches(frame, condition, [then, otherwise], path)?;
+            }
+            Statement::Call { program, .. } => {
+                self.block(frame, &self.model.programs[*program].body, path)?;
+            }
+            Statement::Announce { formula, span } => {
+                let holds = self.term(frame, *formula, path)?;
+                self.assume(frame, path, holds, *span);
+            }
+            Statement::Reveal { value, audience, span } => {
+                let value = self.term(frame, *value, path)?;
+                self.logic.annotate(value, Note::Source(*span));
+                let blank = if self.logic.is_boolean(value) { TRUE } else { self.logic.integer(0) };
+                let shown = self.logic.ite(path, value, blank);
+                frame.reveals.extend([path, shown].map(|seen| (audience.clone(), seen)));
+            }
+            Statement::While { condition, invariant, body, span } => {
+                self.repeat(frame, [*condition, *invariant], body, path, *span)?;
+            }
+            Statement::Spread => self.spread(frame, path)?,
+        }
+        Ok(())
+    }
+
+    fn targets(
+        &mut self,
+        frame: &Frame,
+        target: TermId,
+        path: Node,
+    ) -> Lowered<Vec<(VarId, Node)>> {
+        match &self.model.terms[target] {
+            Term::Element(array, indices, span) => {
+                let indices = indices.iter().map(|&index| self.term(frame, index, path));
+                let indices = indices.collect::<Lowered<Vec<_>>>()?;
+                let wrong = self.out_of_bounds(*array, &indices);
+                self.forbid(frame, path, wrong, Trouble::OutOfBounds, *span);
+                Ok(self.selection(*array, &indices))
+            }
+            Term::Var(variable) => Ok(vec![(*variable, TRUE)]),
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    fn store(&mut self, frame: &mut Frame, cells: &[(VarId, Node)], value: Node) {
+        for &(variable, when) in cells {
+            let old = self.read(frame, Cell::Variable(variable));
+            let new = self.merge(when, value, old);
+            self.write(frame, Cell::Variable(variable), new);
+        }
+    }
+
+    fn assume(&mut self, frame: &mut Frame, path: Node, holds: Node, span: Span) {
+        let kept = self.logic.implies(path, holds);
+        self.logic.annotate(kept, Note::Source(span));
+        frame.world = self.logic.and([frame.world, kept]);
+        frame.assumed = self.logic.and([frame.assumed, kept]);
+    }
+
+    fn branches(
+        &mut self,
+        frame: &mut Frame,
+        condition: Node,
+        blocks: [&[Statement]; 2],
+        path: Node,
+    ) -> Lowered<()> {
+        let paths = [self.logic.and([path, condition]), self.logic.unless(path, condition)];
+        let mut outcomes = BTreeMap::<Cell, [Node; 2]>::new();
+        for side in 0..2 {
+            let start = self.journal.len();
+            self.block(frame, blocks[side], paths[side])?;
+            for (cell, old, new) in self.undo(frame, start) {
+                outcomes.entry(cell).or_insert([old; 2])[side] = new;
+            }
+        }
+        for (cell, [then, otherwise]) in outcomes {
+            let value = self.merge(condition, then, otherwise);
+            self.write(frame, cell, value);
+        }
+        Ok(())
+    }
+
+    /// Takes back the journal from `start` on, and lists each cell with its value before and after.
+    fn undo(&mut self, frame: &mut Frame, start: usize) -> Vec<(Cell, Node, Node)> {
+        let oldest: BTreeMap<_, _> = self.journal.drain(start..).rev().collect();
+        self.logic.spend(oldest.len());
+        let restore = |(cell, old)| {
+            (cell, old, Rc::make_mut(&mut frame.state).insert(cell, old).unwrap_or(old))
+        };
+        oldest.into_iter().map(restore).collect()
+    }
+
+    /// `condition ? then : otherwise`. Where one side adds to the other, so does the result, which
+    /// keeps a conditional count a sum and a conditional flip a parity.
+    fn merge(&mut self, condition: Node, then: Node, otherwise: Node) -> Node {
+        let logic = &mut self.logic;
+        for (longer, base, negated) in [(then, otherwise, false), (otherwise, then, true)] {
+            let op = logic.op(longer);
+            let found = logic.operands(longer).iter().position(|&operand| operand == base);
+            if let (Op::Sum | Op::Xor, Some(position), false) =
+                (op, found, logic.is_constant(condition))
+            {
+                let mut rest = logic.operands(longer).to_vec();
+                rest.remove(position);
+                let rest = logic.remake(longer, rest);
+                let when = logic.negate_if(negated, condition);
+                let nothing = if op == Op::Sum { logic.integer(0) } else { Node::of(false) };
+                let added = logic.ite(when, rest, nothing);
+                return logic.remake(longer, vec![base, added]);
+            }
+        }
+        logic.ite(condition, then, otherwise)
+    }
+
+    /// Forgets what the body assigns, then assumes the invariant and the negated condition.
+    fn repeat(
+        &mut self,
+        frame: &mut Frame,
+        [condition, invariant]: [TermId; 2],
+        body: &[Statement],
+        path: Node,
+        span: Span,
+    ) -> Lowered<()> {
+        self.demand(frame, invariant, path, Trouble::InvariantFailsOnEntry, span)?;
+        for variable in Footprint::of_block(self.model, body).assigned {
+            let value = self.fresh(variable, Origin::Chosen(variable, span));
+            self.write(frame, Cell::Variable(variable), value);
+        }
+        let holds = self.term(frame, invariant, path)?;
+        self.assume(frame, path, holds, span);
+        let goes_on = self.term(frame, condition, path)?;
+
+        let (start, world, assumed) = (self.journal.len(), frame.world, frame.assumed);
+        let inside = self.logic.and([path, goes_on]);
+        self.block(frame, body, inside)?;
+        self.demand(frame, invariant, inside, Trouble::InvariantNotKept, span)?;
+        self.undo(frame, start);
+        (frame.world, frame.assumed) = (world, assumed);
+
+        let ends = self.logic.not(goes_on);
+        self.assume(frame, path, ends, span);
+        Ok(())
+    }
+
+    fn demand(
+        &mut self,
+        frame: &Frame,
+        formula: TermId,
+        path: Node,
+        trouble: Trouble,
+        span: Span,
+    ) -> Lowered<()> {
+        let holds = self.term(frame, formula, path)?;
+        let wrong = self.logic.not(holds);
+        self.forbid(frame, path, wrong, trouble, span);
+        Ok(())
+    }
+}

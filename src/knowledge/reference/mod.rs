@@ -1,0 +1,166 @@
+//! The definition of the language, executed: every state is listed and every run is made.
+//!
+//! It shares no reasoning with the solvers, so it replays their witnesses, judges them in the
+//! tests, and is the built-in solver under `--literal`.
+
+mod formula;
+mod network;
+mod program;
+
+use std::collections::BTreeMap;
+
+use num_traits::ToPrimitive;
+
+use super::footprint::Footprint;
+use super::lower::{Cell, Trouble};
+use crate::model::{AgentSet, Domain, Fact, Model, Term, TermId, VarId};
+use crate::network::Cascade;
+use crate::source::Span;
+
+/// A Boolean is 0 or 1 and an enum value its position. False facts are left out, and so is an
+/// unbounded integer until it is assigned.
+pub type Values = BTreeMap<Cell, i128>;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct State {
+    values: Values,
+    /// By the number of the `reveal`; one that did not happen is absent.
+    revealed: BTreeMap<usize, i128>,
+}
+
+/// A state, with the position of the state that its run began in.
+type Run = (usize, State);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Fault {
+    pub trouble: Trouble,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum Halt {
+    Fault(Fault, Values),
+    /// There are too many states to list, or infinitely many.
+    TooMany,
+}
+
+pub struct Counterexample {
+    pub initial: Values,
+    /// After the `after`s with which the formula begins.
+    pub last: Values,
+}
+
+struct Evaluator<'m> {
+    model: &'m Model,
+    footprint: Footprint,
+    audiences: Vec<AgentSet>,
+    cascade: Option<std::rc::Rc<Cascade>>,
+    steps_left: usize,
+}
+
+/// Every run that falsifies the formula, found within `steps` steps.
+pub fn counterexamples(
+    model: &Model,
+    mut formula: TermId,
+    check: Span,
+    steps: usize,
+) -> Result<Vec<Counterexample>, Halt> {
+    let footprint = Footprint::of_check(model, formula);
+    let mut evaluator =
+        Evaluator { model, footprint, audiences: Vec::new(), cascade: None, steps_left: steps };
+    let initial = evaluator.initial_states(check)?;
+    let mut runs: Vec<Run> = initial.iter().cloned().enumerate().collect();
+    let halt = |origin: usize, fault| Halt::Fault(fault, initial[origin].values.clone());
+    while let Term::After(programs, body, span) = &model.terms[formula] {
+        let mut faults = Vec::new();
+        runs = evaluator.run(programs, runs, &mut faults, *span)?;
+        if let Some(&(origin, fault)) = faults.first() {
+            return Err(halt(origin, fault));
+        }
+        formula = *body;
+    }
+    let mut found = Vec::new();
+    for (holds, (origin, state)) in evaluator.column(formula, &runs)?.into_iter().zip(runs) {
+        if holds.map_err(|fault| halt(origin, fault))? == 0 {
+            let initial = initial[origin].values.clone();
+            found.push(Counterexample { initial, last: state.values });
+        }
+    }
+    Ok(found)
+}
+
+impl Evaluator<'_> {
+    fn spend(&mut self, steps: usize) -> Result<(), Halt> {
+        self.steps_left = self.steps_left.checked_sub(steps).ok_or(Halt::TooMany)?;
+        Ok(())
+    }
+
+    /// Charges for a copy of a state.
+    fn copy(&mut self, state: &State) -> Result<State, Halt> {
+        self.spend(8 + state.values.len() + state.revealed.len()).map(|()| state.clone())
+    }
+
+    fn domain(&self, variable: VarId) -> Option<std::ops::RangeInclusive<i128>> {
+        match &self.model.variables[variable].domain {
+            Domain::Bool => Some(0..=1),
+            Domain::Range(low, high) => Some(low.to_i128()?..=high.to_i128()?),
+            Domain::Enum(id) => Some(0..=self.model.enums[*id].values.len() as i128 - 1),
+            Domain::Int => None,
+        }
+    }
+
+    /// Adds a copy of the run for each value of the variable.
+    fn vary(&mut self, run: &Run, variable: VarId, runs: &mut Vec<Run>) -> Result<(), Halt> {
+        for value in self.domain(variable).ok_or(Halt::TooMany)? {
+            let mut state = self.copy(&run.1)?;
+            state.values.insert(Cell::Variable(variable), value);
+            runs.push((run.0, state));
+        }
+        Ok(())
+    }
+
+    fn vary_all(&mut self, mut runs: Vec<Run>, variables: &[VarId]) -> Result<Vec<Run>, Halt> {
+        for &variable in variables {
+            for run in std::mem::take(&mut runs) {
+                self.vary(&run, variable, &mut runs)?;
+            }
+            runs.sort();
+            runs.dedup();
+        }
+        Ok(runs)
+    }
+
+    /// Variables that the check never touches are left out: they are independent of the rest.
+    fn initial_states(&mut self, check: Span) -> Result<Vec<State>, Halt> {
+        let beliefs = self.model.initial_beliefs.iter().map(|belief| {
+            let (agent, message, positive) = (belief.agent, belief.message, belief.positive);
+            (Cell::Fact(Fact::Believes { agent, message, positive }), 1)
+        });
+        let start = State { values: beliefs.collect(), ..State::default() };
+        let mut variables = Vec::from_iter(self.footprint.variables.iter().copied());
+        variables.retain(|&variable| self.domain(variable).is_some());
+        let sizes = variables.iter().filter_map(|&variable| self.domain(variable));
+        let count: f64 =
+            sizes.map(|range| *range.end() as f64 - *range.start() as f64 + 1.0).product();
+        if count * variables.len() as f64 > self.steps_left as f64 {
+            return Err(Halt::TooMany);
+        }
+        let mut runs = self.vary_all(vec![(0, start)], &variables)?;
+        for &(formula, _) in &self.model.init {
+            let column = self.column(formula, &runs)?;
+            for (holds, run) in column.into_iter().zip(std::mem::take(&mut runs)) {
+                if holds.map_err(|fault| Halt::Fault(fault, run.1.values.clone()))? == 1 {
+                    runs.push(run);
+                }
+            }
+        }
+        if runs.is_empty() {
+            let span = self.model.init.first().map_or(check, |&(_, span)| span);
+            return Err(Halt::Fault(
+                Fault { trouble: Trouble::NoInitialState, span },
+                Values::new(),
+            ));
+        }
+        Ok(runs.into_iter().map(|(_, state)| state).collect())
+    }
+}

@@ -1,0 +1,66 @@
+//! Rewrites that make a query easier. Each keeps its solutions, as far as the original inputs go.
+
+mod cardinality;
+mod flatten;
+mod parity;
+mod quantifiers;
+mod symmetry;
+mod views;
+
+pub use cardinality::encode_counts;
+pub use quantifiers::{merge_knowledge, spell_out_values};
+pub use symmetry::add_symmetric_instances;
+
+use std::convert::Infallible;
+
+use super::logic::{Logic, Node, Op, Scope, TooLarge};
+
+/// The rewrites that help every solver.
+pub fn simplify(logic: &mut Logic, query: Node) -> Result<Node, TooLarge> {
+    let flat = flatten::flatten(logic, query)?;
+    views::narrow_views(logic, flat)
+}
+
+/// The query in the form that an SMT solver gets: its only binders are `Knows` and `Forall`.
+pub fn for_smt(logic: &mut Logic, mut query: Node, literal: bool) -> Result<Node, TooLarge> {
+    if literal {
+        return spell_out_values(logic, query);
+    }
+    query = simplify(logic, query)?;
+    query = add_symmetric_instances(logic, query)?;
+    query = encode_counts(logic, query)?;
+    query = spell_out_values(logic, query)?;
+    query = merge_knowledge(logic, query)?;
+    query = quantifiers::skolemise(logic, query)?;
+    balance_parities(logic, query)
+}
+
+/// Solvers read a long `xor` as a chain, in which each step waits for the one before.
+fn balance_parities(logic: &mut Logic, root: Node) -> Result<Node, TooLarge> {
+    logic.rebuild(Scope::All, root, |logic, node, operands| match logic.op(node) {
+        Op::Xor if operands.len() > 3 => {
+            let Ok(tree) = balanced(operands, |a, b| Ok::<_, Infallible>(logic.xor([a, b])));
+            tree.unwrap_or(node)
+        }
+        _ => logic.remake(node, operands),
+    })
+}
+
+/// Combines items in pairs, then the pairs in pairs, so that no result is more than log n deep.
+pub fn balanced<T, E>(
+    mut items: Vec<T>,
+    mut combine: impl FnMut(T, T) -> Result<T, E>,
+) -> Result<Option<T>, E> {
+    while items.len() > 1 {
+        let mut pairs = Vec::with_capacity(items.len().div_ceil(2));
+        let mut rest = items.into_iter();
+        while let Some(first) = rest.next() {
+            pairs.push(match rest.next() {
+                Some(second) => combine(first, second)?,
+                None => first,
+            });
+        }
+        items = pairs;
+    }
+    Ok(items.pop())
+}

@@ -1,0 +1,153 @@
+//! Fewer quantifiers. The query is a negated claim, so a `K` that is positive in the claim is
+//! negative here. Only binders outside every other binder are touched: below one, a new constant
+//! would have to depend on the state that it ranges over.
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+
+use crate::knowledge::logic::{Binder, Binding, Logic, Node, Op, Origin, Scope, TooLarge};
+use crate::model::Domain;
+
+/// How much work may go into copies of the state, beyond ten times the query's own size.
+const COPYING_EFFORT: u64 = 500_000;
+
+/// `Kv e` as `K (e == v)`, where `v` is a parameter that gets the actual value of `e`.
+pub fn spell_out_values(logic: &mut Logic, root: Node) -> Result<Node, TooLarge> {
+    logic.rebuild(Scope::All, root, |logic, node, operands| {
+        let node = logic.remake(node, operands);
+        let Some(binding @ Binding { binder: Binder::KnowsValue, .. }) = logic.binding(node) else {
+            return node;
+        };
+        let value = logic.new_input("actual value".into(), Domain::Int, Origin::Auxiliary);
+        let body = logic.equal(binding.body, value);
+        let binding = with_parameters(logic, binding, &[value], &[binding.body]);
+        logic.bind(Binding { binder: Binder::Knows, body, ..binding })
+    })
+}
+
+fn with_parameters(logic: &mut Logic, old: Binding, names: &[Node], values: &[Node]) -> Binding {
+    let view = logic.tuple([logic.operands(old.view), names].concat());
+    let at = logic.tuple([logic.operands(old.at), values].concat());
+    Binding { view, at, ..old }
+}
+
+/// Rebuilds the Boolean structure above the outermost binders with its negations pushed inwards.
+struct Outermost<R> {
+    images: FxHashMap<(Node, bool), Node>,
+    rules: R,
+}
+
+trait Rules: Sized {
+    fn junction(&mut self, logic: &mut Logic, is_and: bool, parts: Vec<Node>) -> Node {
+        if is_and { logic.and(parts) } else { logic.or(parts) }
+    }
+
+    /// A formula to stand for a binder that must be false.
+    fn denial(&mut self, _: &mut Logic, _: Binding) -> Result<Option<Node>, TooLarge> {
+        Ok(None)
+    }
+
+    fn apply(self, logic: &mut Logic, root: Node) -> Result<Node, TooLarge> {
+        Outermost { images: FxHashMap::default(), rules: self }.visit(logic, root, false)
+    }
+}
+
+impl<R: Rules> Outermost<R> {
+    fn visit(&mut self, logic: &mut Logic, node: Node, negated: bool) -> Result<Node, TooLarge> {
+        if !logic.is_quantified(node) {
+            return Ok(logic.negate_if(negated, node));
+        }
+        if let Some(&image) = self.images.get(&(node, negated)) {
+            return Ok(image);
+        }
+        let image = match (logic.op(node), logic.binding(node)) {
+            (Op::Not, _) => self.visit(logic, logic.operands(node)[0], !negated)?,
+            (op @ (Op::And | Op::Or), _) => {
+                let mut parts = logic.operands(node).to_vec();
+                for part in &mut parts {
+                    *part = self.visit(logic, *part, negated)?;
+                }
+                self.rules.junction(logic, (op == Op::And) != negated, parts)
+            }
+            (_, Some(binding @ Binding { binder: Binder::Knows | Binder::Forall, .. }))
+                if negated =>
+            {
+                match self.rules.denial(logic, binding)? {
+                    Some(formula) => self.visit(logic, formula, false)?,
+                    None => logic.not(node),
+                }
+            }
+            _ => logic.negate_if(negated, node),
+        };
+        logic.carry_note(node, image);
+        self.images.insert((node, negated), image);
+        Ok(image)
+    }
+}
+
+/// Makes one operator of several with the same view. `K f & K g` is `K (f & g)`, and `K f | K g`
+/// has a solution when `(s | t) & K ((s -> f) & (t -> g))` has, for new constants `s` and `t`.
+pub fn merge_knowledge(logic: &mut Logic, root: Node) -> Result<Node, TooLarge> {
+    struct Merge;
+
+    impl Rules for Merge {
+        fn junction(&mut self, logic: &mut Logic, is_and: bool, parts: Vec<Node>) -> Node {
+            let (mut groups, mut kept) = (IndexMap::<_, Vec<_>>::new(), Vec::new());
+            for part in parts {
+                let (inner, negated) = logic.unsigned(part);
+                match logic.binding(inner) {
+                    Some(found) if found.binder == Binder::Knows && !(is_and && negated) => {
+                        let key = (negated, found.at, found.world, found.view);
+                        groups.entry(key).or_default().push((inner, found));
+                    }
+                    _ => kept.push(part),
+                }
+            }
+            for ((negated, ..), group) in groups {
+                let (first, mut binding) = group[0];
+                let mut bodies: Vec<_> = group.iter().map(|(_, each)| each.body).collect();
+                let mut needs = Vec::new();
+                if !is_and && !negated && group.len() > 1 {
+                    let mut selectors = Vec::new();
+                    for body in &mut bodies {
+                        let chosen =
+                            logic.new_input("case".into(), Domain::Bool, Origin::Auxiliary);
+                        *body = logic.implies(chosen, *body);
+                        selectors.push(chosen);
+                    }
+                    binding = with_parameters(logic, binding, &selectors, &selectors);
+                    needs.push(logic.or(selectors));
+                }
+                let body = logic.and(bodies);
+                let merged = logic.bind(Binding { body, ..binding });
+                logic.carry_note(first, merged);
+                needs.push(logic.negate_if(negated, merged));
+                kept.push(logic.and(needs));
+            }
+            if is_and { logic.and(kept) } else { logic.or(kept) }
+        }
+    }
+
+    Merge.apply(logic, root)
+}
+
+/// Replaces each binder that must be false by new constants for the state that falsifies it.
+pub fn skolemise(logic: &mut Logic, root: Node) -> Result<Node, TooLarge> {
+    struct Skolemise {
+        deadline: u64,
+    }
+
+    impl Rules for Skolemise {
+        fn denial(
+            &mut self,
+            logic: &mut Logic,
+            binding: Binding,
+        ) -> Result<Option<Node>, TooLarge> {
+            let is_affordable = logic.work() < self.deadline;
+            is_affordable.then(|| logic.exception(binding, Logic::twin)).transpose()
+        }
+    }
+
+    let size = logic.below(Scope::All, &[root]).len() as u64;
+    Skolemise { deadline: logic.work() + COPYING_EFFORT + 10 * size }.apply(logic, root)
+}

@@ -1,0 +1,186 @@
+//! Instances of `K` from the symmetries of a protocol.
+//!
+//! If exchanging some inputs changes neither the world nor any observation, then the exchanged
+//! state is indistinguishable from the actual one, and `K f` implies `f` of it. Stating that beside
+//! `K f` changes no meaning, and often lets a solver finish without opening the quantifier.
+//!
+//! Exchanges are guessed by colour refinement on the term graph. Each is then checked by
+//! substitution, so a poor guess costs only time.
+
+use std::collections::BTreeMap;
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use crate::knowledge::logic::{Binder, Binding, Logic, Node, Op, Scope, TooLarge};
+
+/// The work after which no more exchanges are looked for.
+const EFFORT: u64 = 60_000_000;
+/// A query with more outermost operators than this is left alone.
+const MOST_OPERATORS: usize = 64;
+
+pub fn add_symmetric_instances(logic: &mut Logic, root: Node) -> Result<Node, TooLarge> {
+    let operators = asserted_operators(logic, root);
+    if operators.is_empty() || operators.len() > MOST_OPERATORS {
+        return Ok(root);
+    }
+    let mut exchanges = Exchanges { deadline: logic.work() + EFFORT, graphs: FxHashMap::default() };
+    let mut strengthened = FxHashMap::default();
+    for (node, binding) in operators {
+        let mut instances = exchanges.instances(logic, binding)?;
+        instances.push(node);
+        strengthened.insert(node, logic.and(instances));
+    }
+    logic.rebuild(Scope::Free, root, |logic, node, operands| match strengthened.get(&node) {
+        Some(&image) => image,
+        None if logic.binding(node).is_some() => node,
+        None => logic.remake(node, operands),
+    })
+}
+
+/// The outermost `K`s that the query can need to be true.
+fn asserted_operators(logic: &Logic, root: Node) -> BTreeMap<Node, Binding> {
+    let (mut seen, mut stack) = (FxHashSet::default(), vec![(root, true)]);
+    let mut found = BTreeMap::new();
+    while let Some((node, positive)) = stack.pop() {
+        if !logic.is_quantified(node) || !seen.insert((node, positive)) {
+            continue;
+        }
+        match (logic.op(node), logic.binding(node)) {
+            (op @ (Op::Not | Op::And | Op::Or), _) => {
+                let sign = positive != (op == Op::Not);
+                stack.extend(logic.operands(node).iter().map(|&operand| (operand, sign)));
+            }
+            (_, Some(binding)) if binding.binder == Binder::Knows && positive => {
+                found.insert(node, binding);
+            }
+            _ => {}
+        }
+    }
+    found
+}
+
+type Exchange = FxHashMap<Node, Node>;
+
+struct Exchanges {
+    deadline: u64,
+    graphs: FxHashMap<Node, Graph>,
+}
+
+impl Exchanges {
+    /// The operand itself, and its image under each exchange that was found.
+    fn instances(&mut self, logic: &mut Logic, binding: Binding) -> Result<Vec<Node>, TooLarge> {
+        let mut instances = vec![binding.body];
+        let fixed = logic.tuple(vec![binding.world, binding.view]);
+        if logic.is_quantified(fixed) || logic.is_quantified(binding.body) {
+            return Ok(instances);
+        }
+        let graph = self.graphs.entry(fixed).or_insert_with(|| Graph::of(logic, fixed));
+        let inputs = logic.free_inputs(&[binding.body]);
+        let positions = inputs.iter().filter_map(|input| graph.nodes.binary_search(input).ok());
+        let Some(moved) = positions.take(MOST_OPERATORS).find(|&at| graph.peers(at).count() > 0)
+        else {
+            return Ok(instances);
+        };
+        let left = graph.singling_out(logic, moved);
+        for peer in graph.peers(moved) {
+            if logic.work() > self.deadline {
+                break;
+            }
+            let exchange = graph.guess(logic, &left, &graph.singling_out(logic, peer));
+            let keeps_domain = |(&from, &to): (&Node, &Node)| {
+                logic.input(from).map(|a| &a.domain) == logic.input(to).map(|b| &b.domain)
+            };
+            if !exchange.iter().all(keeps_domain) || logic.substitute(fixed, &exchange)? != fixed {
+                // A wrong guess leaves a copy of the world behind, and the next is no better.
+                break;
+            }
+            instances.push(logic.substitute(binding.body, &exchange)?);
+        }
+        Ok(instances)
+    }
+}
+
+struct Graph {
+    /// Operands first; all else refers to a term by its position here.
+    nodes: Vec<Node>,
+    /// Term, operand, and the operand's place where order matters. Sorted by term.
+    edges: Vec<(usize, usize, u64)>,
+    colours: Vec<u64>,
+}
+
+impl Graph {
+    fn of(logic: &Logic, root: Node) -> Graph {
+        let nodes = logic.below(Scope::Free, &[root]);
+        let (mut edges, mut colours) = (Vec::new(), Vec::new());
+        for (position, &node) in nodes.iter().enumerate() {
+            let op = logic.op(node);
+            let commutes =
+                matches!(op, Op::And | Op::Or | Op::Xor | Op::Sum | Op::Equal | Op::Product);
+            for (place, operand) in (1..).zip(logic.operands(node)) {
+                let operand = nodes.partition_point(|other| other < operand);
+                edges.push((position, operand, if commutes { 0 } else { place }));
+            }
+            colours.push(match op {
+                Op::Input(_) => {
+                    FxBuildHasher.hash_one((logic.is_boolean(node), logic.bounds(node)))
+                }
+                _ => FxBuildHasher.hash_one(op),
+            });
+        }
+        let mut graph = Graph { nodes, edges, colours: Vec::new() };
+        graph.colours = graph.refine(logic, colours);
+        graph
+    }
+
+    /// The other terms that look like this one.
+    fn peers(&self, of: usize) -> impl Iterator<Item = usize> {
+        (0..self.nodes.len()).filter(move |&at| at != of && self.colours[at] == self.colours[of])
+    }
+
+    fn singling_out(&self, logic: &Logic, position: usize) -> Vec<u64> {
+        let mut colours = self.colours.clone();
+        colours[position] = mix(colours[position], 1);
+        self.refine(logic, colours)
+    }
+
+    /// Passes colours up to the root and down again until no class splits.
+    fn refine(&self, logic: &Logic, mut colours: Vec<u64>) -> Vec<u64> {
+        const MOST_PASSES: usize = 8;
+        let mut classes = 0;
+        for _ in 0..MOST_PASSES {
+            logic.spend(self.edges.len());
+            for &(term, operand, place) in &self.edges {
+                colours[term] = colours[term].wrapping_add(mix(colours[operand], 2 * place));
+            }
+            for &(term, operand, place) in self.edges.iter().rev() {
+                colours[operand] = colours[operand].wrapping_add(mix(colours[term], 2 * place + 1));
+            }
+            let now = colours.iter().collect::<FxHashSet<_>>().len();
+            if std::mem::replace(&mut classes, now) == now {
+                break;
+            }
+        }
+        colours
+    }
+
+    /// Pairs the inputs whose colour differs between two colourings, in order within each colour.
+    fn guess(&self, logic: &Logic, left: &[u64], right: &[u64]) -> Exchange {
+        let mut classes = FxHashMap::<u64, [Vec<Node>; 2]>::default();
+        for (position, &node) in self.nodes.iter().enumerate() {
+            if logic.is_input(node) && left[position] != right[position] {
+                classes.entry(left[position]).or_default()[0].push(node);
+                classes.entry(right[position]).or_default()[1].push(node);
+            }
+        }
+        classes.into_values().flat_map(|[from, to]| from.into_iter().zip(to)).collect()
+    }
+}
+
+/// The finaliser of SplitMix64.
+fn mix(colour: u64, salt: u64) -> u64 {
+    let mut bits = colour ^ salt.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    bits ^ (bits >> 31)
+}

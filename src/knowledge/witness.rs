@@ -1,0 +1,201 @@
+//! From a solution to states, and to the pieces of knowledge that made the formula false.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::logic::{Assignment, Binder, Binding, Logic, Node, Op, Scope, TooLarge, Value};
+use super::lower::{Cell, Problem, State};
+use crate::model::{AgentSet, TermId};
+
+/// The most queries that go into explaining one witness, and the most findings that it lists.
+const MOST_QUERIES: usize = 24;
+const MOST_FINDINGS: usize = 3;
+
+pub type Snapshot = BTreeMap<Cell, Value>;
+
+/// A knowledge operator on which the counterexample turns.
+pub struct Finding {
+    pub agents: AgentSet,
+    pub operand: TermId,
+    /// The state where the operator is read, and one that the agents cannot rule out there. `None`
+    /// if they do know.
+    pub doubt: Option<[Snapshot; 2]>,
+}
+
+/// Solves a query: `None` if it cannot tell, else a solution if there is one.
+pub type Oracle<'a> = dyn FnMut(&mut Logic, Node) -> Option<Option<Assignment>> + 'a;
+
+/// The variables that the check touches, and the facts that can occur.
+pub fn snapshot(problem: &mut Problem, state: &State, assignment: &Assignment) -> Snapshot {
+    let initial = problem.initial.iter().map(|&(variable, node)| (Cell::Variable(variable), node));
+    let cells: BTreeMap<_, _> = initial.chain(state.iter().map(|(&a, &b)| (a, b))).collect();
+    problem.logic.scratch(|logic| {
+        let roots: Vec<_> = cells.values().copied().collect();
+        let values = logic.evaluate(&roots, assignment, &FxHashMap::default()).unwrap_or_default();
+        let value = |(&cell, node)| Some((cell, logic.value(*values.get(node)?)?));
+        cells.iter().filter_map(value).collect()
+    })
+}
+
+/// As many findings as a few queries give; each one is true of the solution.
+pub fn explain(
+    problem: &mut Problem,
+    assignment: &Assignment,
+    oracle: &mut Oracle,
+) -> Vec<Finding> {
+    let root = problem.counterexample;
+    let mut inquiry = Inquiry { problem, oracle, queries_left: MOST_QUERIES, findings: Vec::new() };
+    // Running out of queries or of room only ends the list early.
+    let _ = inquiry.justify(root, true, &mut Scene::new(assignment.clone()));
+    inquiry.findings
+}
+
+struct Inquiry<'p, 'o, 'a> {
+    problem: &'p mut Problem,
+    oracle: &'o mut Oracle<'a>,
+    queries_left: usize,
+    findings: Vec<Finding>,
+}
+
+/// One assignment and what has been found out about it.
+#[derive(Default)]
+struct Scene {
+    assignment: Assignment,
+    values: FxHashMap<Node, Node>,
+    /// For each binder that was asked about, the assignment that falsifies it.
+    exceptions: FxHashMap<Node, Option<Assignment>>,
+    justified: FxHashSet<Node>,
+}
+
+impl Scene {
+    fn new(assignment: Assignment) -> Self {
+        Scene { assignment, ..Scene::default() }
+    }
+}
+
+impl Inquiry<'_, '_, '_> {
+    /// Lists why `node` has the value that it is known to have.
+    fn justify(&mut self, node: Node, value: bool, scene: &mut Scene) -> Result<(), TooLarge> {
+        let logic = &self.problem.logic;
+        let is_news = logic.is_quantified(node) && scene.justified.insert(node);
+        if !is_news || self.findings.len() >= MOST_FINDINGS {
+            return Ok(());
+        }
+        let (op, mut operands) = (logic.op(node), logic.operands(node).to_vec());
+        match op {
+            Op::Not => self.justify(operands[0], !value, scene),
+            Op::And | Op::Or if value == (op == Op::And) => {
+                operands.into_iter().try_for_each(|operand| self.justify(operand, value, scene))
+            }
+            Op::And | Op::Or => {
+                operands.sort_by_key(|&operand| logic.is_quantified(operand));
+                self.prepare(&operands, scene)?;
+                for operand in operands {
+                    if self.value(operand, scene)? == Node::of(value) {
+                        return self.justify(operand, value, scene);
+                    }
+                }
+                Ok(())
+            }
+            Op::Xor | Op::Ite => operands.into_iter().try_for_each(|operand| {
+                let value = self.value(operand, scene)? == Node::of(true);
+                self.justify(operand, value, scene)
+            }),
+            Op::Bind(_) => self.report(node, value, scene),
+            _ => Ok(()),
+        }
+    }
+
+    fn report(&mut self, node: Node, value: bool, scene: &mut Scene) -> Result<(), TooLarge> {
+        let Some(binding) = self.problem.logic.binding(node) else { return Ok(()) };
+        let knower = self.problem.knowers.get(&node);
+        let knower = knower.map(|found| (found.agents.clone(), found.operand, found.state.clone()));
+        if binding.binder == Binder::Common
+            || (knower.is_none() && binding.binder != Binder::Forall)
+        {
+            return Ok(());
+        }
+        let exception = if value { None } else { self.exception(node, binding, scene)? };
+        match (knower, exception) {
+            (Some((agents, operand, state)), exception) if value || exception.is_some() => {
+                let doubt = exception.map(|other| {
+                    [&scene.assignment, &other].map(|each| snapshot(self.problem, &state, each))
+                });
+                self.findings.push(Finding { agents, operand, doubt });
+                Ok(())
+            }
+            (None, Some(run)) => self.justify(binding.body, false, &mut Scene::new(run)),
+            _ => Ok(()),
+        }
+    }
+
+    fn prepare(&mut self, nodes: &[Node], scene: &mut Scene) -> Result<(), TooLarge> {
+        let mut missing = nodes.to_vec();
+        missing.retain(|node| !scene.values.contains_key(node));
+        let values =
+            self.problem.logic.evaluate(&missing, &scene.assignment, &FxHashMap::default())?;
+        for (node, value) in values {
+            scene.values.entry(node).or_insert(value);
+        }
+        Ok(())
+    }
+
+    /// A constant. Binders are asked about one by one, until the value is settled.
+    fn value(&mut self, node: Node, scene: &mut Scene) -> Result<Node, TooLarge> {
+        self.prepare(&[node], scene)?;
+        let mut value = scene.values[&node];
+        loop {
+            let logic = &self.problem.logic;
+            let is_binder = |node| logic.binding(node).is_some();
+            let below = logic.below_until(Scope::Free, &[value], is_binder);
+            let Some((binder, binding)) =
+                below.into_iter().find_map(|id| Some((id, logic.binding(id)?)))
+            else {
+                scene.values.insert(node, value);
+                return Ok(value);
+            };
+            let decided = [(binder, self.exception(binder, binding, scene)?.is_none())];
+            let decided = FxHashMap::from_iter(decided);
+            value = self.problem.logic.evaluate(&[value], &scene.assignment, &decided)?[&value];
+        }
+    }
+
+    fn exception(
+        &mut self,
+        node: Node,
+        binding: Binding,
+        scene: &mut Scene,
+    ) -> Result<Option<Assignment>, TooLarge> {
+        if let Some(known) = scene.exceptions.get(&node) {
+            return Ok(known.clone());
+        }
+        self.queries_left = self.queries_left.checked_sub(1).ok_or(TooLarge)?;
+        let mut parts = self.problem.logic.operands(binding.view).to_vec();
+        self.prepare(&parts, scene)?;
+        let claim = match binding.binder {
+            Binder::Common => return Err(TooLarge),
+            Binder::KnowsValue => self.has_its_value(binding.body, scene)?,
+            Binder::Knows | Binder::Forall => binding.body,
+        };
+        for part in &mut parts {
+            *part = self.has_its_value(*part, scene)?;
+        }
+        let logic = &mut self.problem.logic;
+        parts.push(logic.unless(binding.world, claim));
+        let query = logic.and(parts);
+        let exception = (self.oracle)(logic, query).ok_or(TooLarge)?.map(|found| {
+            let mut other = scene.assignment.clone();
+            let inputs = logic.free_inputs(&[query]).into_iter();
+            other.extend(inputs.map(|input| (input, logic.assigned(&found, input))));
+            other
+        });
+        scene.exceptions.insert(node, exception.clone());
+        Ok(exception)
+    }
+
+    fn has_its_value(&mut self, term: Node, scene: &mut Scene) -> Result<Node, TooLarge> {
+        let value = self.value(term, scene)?;
+        Ok(self.problem.logic.equal(term, value))
+    }
+}

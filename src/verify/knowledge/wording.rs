@@ -1,0 +1,207 @@
+//! Witnesses in the spec's own words, as JSON and as lines for people.
+
+use num_traits::ToPrimitive;
+use rustc_hash::FxHashSet;
+use serde_json::{Map, Value as Json, json};
+
+use crate::diagnostic::listed;
+use crate::knowledge::Claim;
+use crate::knowledge::logic::{Assignment, Logic, Origin, Value};
+use crate::knowledge::lower::Cell;
+use crate::knowledge::plan::Step;
+use crate::knowledge::reference::Values;
+use crate::knowledge::witness::{Finding, Snapshot};
+use crate::model::{Domain, Fact, Model, Term, TermId, VarId};
+use crate::source::Sources;
+use crate::spec::Spec;
+use crate::verify::Answer;
+
+/// A line shows this many values; the JSON has them all.
+const SHOWN: usize = 16;
+
+type Named = Map<String, Json>;
+
+pub struct Wording<'a> {
+    model: &'a Model,
+    sources: &'a Sources,
+    mentioned: FxHashSet<Fact>,
+}
+
+impl<'a> Wording<'a> {
+    pub fn new(spec: &'a Spec, claim: Claim) -> Self {
+        let fact = |id| if let Term::Fact(fact) = spec.model.terms[id] { Some(fact) } else { None };
+        let mentioned = claim.footprint().terms().filter_map(fact).collect();
+        Wording { model: &spec.model, sources: &spec.sources, mentioned }
+    }
+
+    pub fn add_run(&self, answer: &mut Answer, initial: &Snapshot, last: &Snapshot) {
+        let state = self.named(last);
+        let mut changed = self.named(initial);
+        changed.retain(|name, value| state.get(name) != Some(value));
+        if !state.is_empty() {
+            answer.details.push(format!("witness: {}", line(&state)));
+        }
+        if !changed.is_empty() {
+            answer.details.push(format!("at the start: {}", line(&changed)));
+            answer.extra.insert("initial".into(), changed.into());
+        }
+        answer.witness = Some(state);
+    }
+
+    pub fn add_findings(&self, answer: &mut Answer, findings: &[Finding]) {
+        for finding in findings {
+            let agents = finding.agents.iter().map(|&agent| &self.model.agents[agent].name);
+            let agents: Vec<_> = agents.collect();
+            let who = match agents[..] {
+                [] => "someone who sees nothing".to_owned(),
+                [only] => only.clone(),
+                _ => format!("the coalition of {}", listed(&agents)),
+            };
+            let subject = self.subject(finding.operand);
+            let mut entry = json!({ "agents": agents });
+            if let Some(subject) = &subject {
+                entry["about"] = json!(subject);
+            }
+            let key = if let Some([actual, other]) = &finding.doubt {
+                let mut different = other.clone();
+                different.retain(|cell, value| actual.get(cell) != Some(value));
+                let is_shown = |cell: &Cell| {
+                    self.is_shown(*cell, &actual[cell]) || self.is_shown(*cell, &other[cell])
+                };
+                let different = different
+                    .iter()
+                    .filter(|(cell, _)| actual.contains_key(cell) && is_shown(cell));
+                let different: Named =
+                    different.map(|(&cell, value)| self.entry(cell, value)).collect();
+                let topic =
+                    subject.map(|it| format!("does not know {it}, and ")).unwrap_or_default();
+                let how = line(&different);
+                answer
+                    .details
+                    .push(format!("{who} {topic}cannot rule out the state that differs in: {how}"));
+                entry["state"] = self.named(other).into();
+                "indistinguishable"
+            } else {
+                let subject = subject.unwrap_or_else(|| "the formula in the check".into());
+                answer.details.push(format!("{who} knows {subject}"));
+                "known"
+            };
+            if let Json::Array(list) = answer.extra.entry(key).or_insert_with(|| json!([])) {
+                list.push(entry);
+            }
+        }
+    }
+
+    /// The initial values and the choices that lead to something going wrong.
+    pub fn add_fault(
+        &self,
+        answer: &mut Answer,
+        logic: &Logic,
+        step: &Step,
+        solution: &Assignment,
+    ) {
+        let mut values = Named::new();
+        for node in logic.free_inputs(&[step.query]) {
+            let (variable, suffix) = match logic.input(node).map(|input| input.origin) {
+                Some(Origin::Initial(variable)) => (variable, String::new()),
+                Some(Origin::Chosen(variable, span)) => {
+                    (variable, format!(" at {}", self.sources.place(span)))
+                }
+                _ => continue,
+            };
+            let (name, value) =
+                self.entry(Cell::Variable(variable), &logic.assigned(solution, node));
+            let mut name = name + &suffix;
+            if values.contains_key(&name) {
+                name = format!("{name} #{}", values.len() + 1);
+            }
+            values.insert(name, value);
+        }
+        answer.details.push(format!("in: {}", self.sources.excerpt(step.span)));
+        if !values.is_empty() {
+            answer.details.push(format!("witness: {}", line(&values)));
+        }
+        answer.witness = Some(values);
+    }
+
+    pub fn typed(&self, values: &Values) -> Snapshot {
+        let is_number = |id: VarId| self.model.variables[id].domain != Domain::Bool;
+        let typed = |(&cell, &value): (&Cell, &i128)| match cell {
+            Cell::Variable(id) if is_number(id) => (cell, Value::Int(value.into())),
+            _ => (cell, Value::Bool(value == 1)),
+        };
+        values.iter().map(typed).collect()
+    }
+
+    /// Of the facts, those that the check names, and what was received or believed.
+    fn is_shown(&self, cell: Cell, value: &Value) -> bool {
+        let Cell::Fact(fact) = cell else { return true };
+        let is_telling = matches!(fact, Fact::Received { .. } | Fact::Believes { .. });
+        self.mentioned.contains(&fact) || (is_telling && *value == Value::Bool(true))
+    }
+
+    fn named(&self, snapshot: &Snapshot) -> Named {
+        let shown = snapshot.iter().filter(|&(&cell, value)| self.is_shown(cell, value));
+        shown.map(|(&cell, value)| self.entry(cell, value)).collect()
+    }
+
+    fn entry(&self, cell: Cell, value: &Value) -> (String, Json) {
+        let (name, domain) = match cell {
+            Cell::Variable(id) => {
+                (self.model.variables[id].name.clone(), &self.model.variables[id].domain)
+            }
+            Cell::Fact(fact) => (self.model.fact_name(fact), &Domain::Bool),
+        };
+        let value = match (value, domain) {
+            (Value::Bool(value), _) => json!(value),
+            (Value::Int(position), Domain::Enum(id)) => {
+                json!(position.to_usize().and_then(|at| self.model.enums[*id].values.get(at)))
+            }
+            (Value::Int(value), _) => {
+                value.to_i64().map_or_else(|| json!(value.to_string()), Json::from)
+            }
+        };
+        (name, value)
+    }
+
+    /// A short term as the spec would spell it.
+    fn subject(&self, id: TermId) -> Option<String> {
+        let atom = |id| match &self.model.terms[id] {
+            Term::Var(variable) => Some(self.model.variables[*variable].name.clone()),
+            Term::Message(message) => Some(self.model.message_name(*message)),
+            Term::Int(value) => Some(value.to_string()),
+            Term::Enum(id, position) => {
+                Some(self.model.enums[*id].values[*position as usize].clone())
+            }
+            _ => None,
+        };
+        match self.model.terms[id] {
+            Term::Fact(fact) => Some(self.model.fact_name(fact)),
+            Term::Not(inner) => {
+                let grouped = || Some(format!("({})", self.subject(inner)?));
+                Some(format!("!{}", atom(inner).or_else(grouped)?))
+            }
+            Term::Compare(comparison, left, right) => {
+                Some(format!("{} {} {}", atom(left)?, comparison.symbol(), atom(right)?))
+            }
+            _ => atom(id),
+        }
+    }
+}
+
+/// `x = true, n = 3`. Where there are too many, those that are false or 0 are the first to go.
+fn line(values: &Named) -> String {
+    let mut entries: Vec<_> = values.iter().collect();
+    if entries.len() > SHOWN {
+        entries.sort_by_key(|(_, value)| **value == json!(false) || **value == json!(0));
+    }
+    let pair = |(name, value): &(&String, &Json)| match value {
+        Json::String(text) => format!("{name} = {text}"),
+        _ => format!("{name} = {value}"),
+    };
+    let shown = entries.iter().take(SHOWN).map(pair).collect::<Vec<_>>().join(", ");
+    match entries.len().saturating_sub(SHOWN) {
+        0 => shown,
+        more => format!("{shown} and {more} more (see --json)"),
+    }
+}
