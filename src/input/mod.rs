@@ -13,6 +13,7 @@ use std::path::Path;
 
 use crate::diagnostic::{Diagnostic, Result, codes::input::UNREADABLE};
 use decode::{Decoder, Purpose};
+pub use unwrap::is_gzip;
 
 /// The whole text of a spec or a configuration, as UTF-8 with `\n` line ends and no byte-order mark.
 pub fn read_text(path: &Path, reader: impl Read) -> Result<String> {

@@ -54,10 +54,14 @@ impl std::fmt::Display for Refusal {
 
 impl std::error::Error for Refusal {}
 
+pub fn is_gzip(head: &[u8]) -> bool {
+    head.starts_with(b"\x1F\x8B")
+}
+
 /// The bytes of a text in an encoding that extends ASCII.
 pub fn unwrap(mut source: Bytes<'_>) -> io::Result<Bytes<'_>> {
     let mut head = read_head(&mut source)?;
-    if head.starts_with(b"\x1F\x8B") {
+    if is_gzip(&head) {
         let packed = Rc::new(Cell::new(0));
         let counted = Counted { source: Cursor::new(head).chain(source), count: packed.clone() };
         let source_unpacked = flate2::read::MultiGzDecoder::new(counted);
