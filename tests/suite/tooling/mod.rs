@@ -1,1 +1,6 @@
-//! Tests of tooling.
+//! Input files, external programs, editors and pipelines.
+
+mod editors;
+mod fmt;
+mod graphs;
+mod lsp;
