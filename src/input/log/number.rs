@@ -1,0 +1,183 @@
+//! The numbers in a log. They are exact, and machine words while they fit.
+
+use std::borrow::Cow;
+use std::cmp::Ordering;
+
+use num_rational::BigRational;
+use num_traits::ToPrimitive;
+
+use super::{Kind, Value};
+use crate::number::{self, NumberError};
+
+#[derive(Clone, Debug)]
+pub enum Number {
+    /// Numerator and positive denominator, not always in lowest terms.
+    Small(i64, i64),
+    Large(Box<BigRational>),
+}
+
+impl Number {
+    pub fn exact(&self) -> BigRational {
+        match self {
+            &Number::Small(above, below) => BigRational::new(above.into(), below.into()),
+            Number::Large(number) => (**number).clone(),
+        }
+    }
+
+    #[inline]
+    pub fn compare(&self, other: &Number) -> Ordering {
+        match (self, other) {
+            (&Number::Small(a, b), &Number::Small(c, d)) => {
+                (i128::from(a) * i128::from(d)).cmp(&(i128::from(c) * i128::from(b)))
+            }
+            _ => self.exact().cmp(&other.exact()),
+        }
+    }
+}
+
+impl From<BigRational> for Number {
+    fn from(number: BigRational) -> Number {
+        match (number.numer().to_i64(), number.denom().to_i64()) {
+            (Some(above), Some(below)) => Number::Small(above, below),
+            _ => Number::Large(Box::new(number)),
+        }
+    }
+}
+
+impl From<Number> for String {
+    fn from(number: Number) -> String {
+        number::show(&number.exact())
+    }
+}
+
+impl TryFrom<String> for Number {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Number, &'static str> {
+        number::parse(&text).map(Number::from).map_err(problem)
+    }
+}
+
+impl serde::Serialize for Number {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&String::from(self.clone()))
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for Number {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Number, D::Error> {
+        let invalid = |problem| serde::de::Error::custom(format!("a constant {problem}"));
+        String::deserialize(deserializer)?.try_into().map_err(invalid)
+    }
+}
+
+fn problem(error: NumberError) -> &'static str {
+    match error {
+        NumberError::Malformed => "is not a number",
+        NumberError::TooLarge => "has too many digits",
+    }
+}
+
+impl Value<'_> {
+    /// `None` if it stands for nothing. An error completes "the value ...".
+    #[inline(always)]
+    pub fn number(self) -> Result<Option<Number>, &'static str> {
+        match plain_decimal(self.text) {
+            Some((above, below)) if below != 1000 || self.kind != Kind::DecimalCommaCell => {
+                Ok(Some(Number::Small(above, below)))
+            }
+            _ if self.is_missing() => Ok(None),
+            _ => self.unusual_number(),
+        }
+    }
+
+    #[inline(never)]
+    fn unusual_number(self) -> Result<Option<Number>, &'static str> {
+        if self.stands_for_nothing() {
+            return Ok(None);
+        }
+        let text = self.shown();
+        let plain = without_grouping(text.trim(), self.kind == Kind::DecimalCommaCell)?;
+        if plain.contains('/') {
+            return Err(problem(NumberError::Malformed));
+        }
+        match plain_decimal(plain.as_bytes()) {
+            Some((above, below)) => Ok(Some(Number::Small(above, below))),
+            None => plain.into_owned().try_into().map(Some),
+        }
+    }
+}
+
+/// `-12.5` as (-125, 10), for up to 18 digits.
+#[inline(always)]
+fn plain_decimal(text: &[u8]) -> Option<(i64, i64)> {
+    let (sign, digits) = text.strip_prefix(b"-").map_or((1, text), |digits| (-1, digits));
+    if digits.len() > 18 || !digits.last()?.is_ascii_digit() {
+        return None;
+    }
+    let (mut above, mut point) = (0, None);
+    for (at, &byte) in digits.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' => above = above * 10 + i64::from(byte - b'0'),
+            b'.' if point.is_none() => point = Some(at),
+            _ => return None,
+        }
+    }
+    Some((sign * above, point.map_or(1, |at| 10i64.pow((digits.len() - at - 1) as u32))))
+}
+
+/// Drops the marks between thousands and makes the decimal mark a point.
+fn without_grouping(text: &str, has_decimal_commas: bool) -> Result<Cow<'_, str>, &'static str> {
+    let is_mark = |c: char| ".,' \u{a0}\u{202f}\u{2019}".contains(c);
+    let Some((before, after)) = text.rsplit_once(is_mark) else { return Ok(text.into()) };
+    let last = &text[before.len()..text.len() - after.len()];
+    let is_grouped = |whole: &str| {
+        let mut groups = whole.trim_start_matches(['-', '+']).split(is_mark);
+        groups.next().is_some_and(|first| (1..=3).contains(&first.len()) && !first.starts_with('0'))
+            && groups.all(|group| group.len() == 3 && group.bytes().all(|byte| byte.is_ascii_digit()))
+    };
+    let joined = |whole: &str| whole.replace(is_mark, "");
+    let is_decimal = matches!(last, "." | ",") && !before.contains(last);
+    if !is_decimal {
+        let is_uniform = !text.replace(last, "").contains(is_mark);
+        return Ok(if is_uniform && is_grouped(text) { joined(text).into() } else { text.into() });
+    }
+    if before.contains(is_mark) {
+        return Ok(if is_grouped(before) { format!("{}.{after}", joined(before)).into() } else { text.into() });
+    }
+    if is_grouped(text) && (last == ",") != has_decimal_commas {
+        return Err("may have a decimal mark or a mark between thousands");
+    }
+    Ok(format!("{before}.{after}").into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str, kind: Kind) -> Result<Option<String>, &'static str> {
+        Value { kind, text: text.as_bytes() }.number().map(|found| found.map(String::from))
+    }
+
+    #[test]
+    fn numbers_are_read_as_people_write_them() {
+        for text in ["1234.5", "1,234.50", "1.234,5", "1 234,5", "1'234.5", "1234,5", "+1.2345E3"] {
+            for kind in [Kind::Cell, Kind::DecimalCommaCell] {
+                assert_eq!(read(text, kind), Ok(Some("1234.5".into())), "{text}");
+            }
+        }
+        assert_eq!(read("1,234,567", Kind::Cell), Ok(Some("1234567".into())));
+        assert_eq!(read("1,500", Kind::DecimalCommaCell), Ok(Some("1.5".into())));
+        assert_eq!(read("0.125", Kind::DecimalCommaCell), Ok(Some("0.125".into())));
+        assert_eq!(read("12345678901234567891", Kind::Number), Ok(Some("12345678901234567891".into())));
+        assert_eq!(read("N/A", Kind::Cell), Ok(None));
+    }
+
+    #[test]
+    fn doubtful_numbers_are_refused() {
+        assert!(read("1,500", Kind::Cell).is_err() && read("1.500", Kind::DecimalCommaCell).is_err());
+        for text in ["$15", "1,2,3", "1.2.3", "12 kg", "1/2", "true", ".", "1e999999999", "1 5"] {
+            assert!(read(text, Kind::Cell).is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Finds where JSON values end, checking all of RFC 8259's grammar and building nothing.
+//!
+//! The text is valid UTF-8 followed by `PADDING` zero bytes. A zero ends every loop here, and the
+//! rest let whole words be read near the end.
+
+use super::{Kind, MAX_NESTING};
+
+pub const PADDING: usize = 40;
+
+/// Why a line is not a record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flaw {
+    Syntax,
+    TooDeep,
+    /// A wanted field has two values.
+    Repeated,
+}
+
+pub type Scanned<T = usize> = Result<T, Flaw>;
+
+#[inline(always)]
+pub fn word(text: &[u8], at: usize) -> u64 {
+    text[at..at + 8].try_into().map_or(0, u64::from_le_bytes)
+}
+
+const fn each_byte(byte: u8) -> u64 {
+    u64::from_le_bytes([byte; 8])
+}
+
+#[inline(always)]
+pub fn skip_space(text: &[u8], mut at: usize) -> usize {
+    while matches!(text[at], b' ' | b'\t') {
+        at += 1;
+    }
+    at
+}
+
+/// From just after an opening quote to the closing one, and whether there are escapes between.
+#[inline(always)]
+pub fn string(text: &[u8], mut at: usize) -> Scanned<(usize, bool)> {
+    let mut has_escapes = false;
+    loop {
+        let bytes = word(text, at);
+        // The lowest flagged byte is exact: only a borrow from it can flag a higher one wrongly.
+        // Flipping bit 1 puts the quote next to the control characters.
+        let quote_or_control = (bytes ^ each_byte(2)).wrapping_sub(each_byte(0x21));
+        let backslash = (bytes ^ each_byte(b'\\')).wrapping_sub(each_byte(1));
+        let special = (quote_or_control | backslash) & !bytes & each_byte(0x80);
+        if special == 0 {
+            at += 8;
+            continue;
+        }
+        at += special.trailing_zeros() as usize / 8;
+        if text[at] == b'"' {
+            return Ok((at, has_escapes));
+        }
+        (at, has_escapes) = (escape(text, at)?, true);
+    }
+}
+
+#[cold]
+fn escape(text: &[u8], at: usize) -> Scanned {
+    match &text[at..at + 6] {
+        [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => Ok(at + 2),
+        [b'\\', b'u', code @ ..] if code.iter().all(u8::is_ascii_hexdigit) => Ok(at + 6),
+        _ => Err(Flaw::Syntax),
+    }
+}
+
+/// One digit or more.
+#[inline(always)]
+fn digits(text: &[u8], start: usize) -> Scanned {
+    let mut at = start;
+    loop {
+        let values = word(text, at) ^ each_byte(b'0');
+        let others = (values.wrapping_add(each_byte(0x76)) | values) & each_byte(0x80);
+        if others != 0 {
+            at += others.trailing_zeros() as usize / 8;
+            return if at > start { Ok(at) } else { Err(Flaw::Syntax) };
+        }
+        at += 8;
+    }
+}
+
+#[inline(always)]
+fn number(text: &[u8], start: usize) -> Scanned {
+    let start = start + usize::from(text[start] == b'-');
+    let mut at = digits(text, start)?;
+    if (text[start] == b'0') & (at > start + 1) {
+        return Err(Flaw::Syntax);
+    }
+    if text[at] == b'.' {
+        at = digits(text, at + 1)?;
+    }
+    if text[at] | 0x20 == b'e' {
+        at = digits(text, at + 1 + usize::from(matches!(text[at + 1], b'+' | b'-')))?;
+    }
+    Ok(at)
+}
+
+/// The kind and the end of any value but a string. An object counts as text.
+#[inline(always)]
+pub fn unquoted(text: &[u8], at: usize, depth: usize) -> Scanned<(Kind, usize)> {
+    let bytes = word(text, at);
+    // Both are tested at once, because which of them comes cannot be predicted.
+    let is_true = bytes as u32 == u32::from_le_bytes(*b"true");
+    let is_false = bytes << 24 == u64::from_le_bytes(*b"\0\0\0false");
+    if u8::from(is_true) + u8::from(is_false) != 0 {
+        return Ok((Kind::Boolean, at + 4 + usize::from(is_false)));
+    }
+    match bytes as u8 {
+        b'0'..=b'9' | b'-' => Ok((Kind::Number, number(text, at)?)),
+        b'[' => Ok((Kind::List, container(text, at, depth)?)),
+        b'{' => Ok((Kind::Text, container(text, at, depth)?)),
+        _ if bytes as u32 == u32::from_le_bytes(*b"null") => Ok((Kind::Missing, at + 4)),
+        _ => Err(Flaw::Syntax),
+    }
+}
+
+/// From the opening quote of a member's name: its closing quote, and the start of the value.
+pub fn name(text: &[u8], at: usize) -> Scanned<(usize, usize)> {
+    if text[at] != b'"' {
+        return Err(Flaw::Syntax);
+    }
+    let (closing, _) = string(text, at + 1)?;
+    let colon = skip_space(text, closing + 1);
+    if text[colon] == b':' { Ok((closing, skip_space(text, colon + 1))) } else { Err(Flaw::Syntax) }
+}
+
+/// From an opening bracket to just after its closing one.
+fn container(text: &[u8], opening: usize, depth: usize) -> Scanned {
+    if depth >= MAX_NESTING {
+        return Err(Flaw::TooDeep);
+    }
+    let closing = if text[opening] == b'{' { b'}' } else { b']' };
+    let mut at = skip_space(text, opening + 1);
+    if text[at] == closing {
+        return Ok(at + 1);
+    }
+    loop {
+        if closing == b'}' {
+            at = name(text, at)?.1;
+        }
+        let end = match text[at] {
+            b'"' => string(text, at + 1)?.0 + 1,
+            _ => unquoted(text, at, depth + 1)?.1,
+        };
+        at = skip_space(text, end);
+        match text[at] {
+            b',' => at = skip_space(text, at + 1),
+            byte if byte == closing => return Ok(at + 1),
+            _ => return Err(Flaw::Syntax),
+        }
+    }
+}

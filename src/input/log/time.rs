@@ -1,0 +1,160 @@
+//! Times, as microseconds since 1970.
+
+use num_traits::ToPrimitive;
+
+use super::{Number, Value};
+
+const SECOND: i64 = 1_000_000;
+/// The end of the year 9999. A larger number is a count of something finer than seconds.
+const LATEST: i64 = 253_402_300_800 * SECOND;
+
+pub const FORMS: &str = "write times as `2026-03-02T09:00:00Z`, `2026-03-02 09:00:00` or Unix seconds";
+
+/// Reads times, and remembers the last date, which the next time mostly shares.
+#[derive(Default)]
+pub struct Calendar {
+    last: Option<([u8; 10], i64)>,
+}
+
+impl Calendar {
+    /// `None` if the value stands for nothing. An error completes "the value ...".
+    #[inline(always)]
+    pub fn read(&mut self, value: Value) -> Result<Option<i64>, &'static str> {
+        if let Some((date, rest)) = value.text.split_first_chunk::<10>()
+            && matches!(date[4], b'-' | b'/' | b'.')
+            && date[7] == date[4]
+        {
+            let time = self.midnight(date).zip(time_of_day(rest));
+            return time.map(|(day, time)| Some(day + time)).ok_or("is not a valid date and time");
+        }
+        match value.number() {
+            Ok(number) => number.map(|seconds| of_seconds(&seconds)).transpose(),
+            Err(_) => Err("is not a time"),
+        }
+    }
+
+    #[inline(always)]
+    fn midnight(&mut self, date: &[u8; 10]) -> Option<i64> {
+        if let Some((last, midnight)) = &self.last
+            && last == date
+        {
+            return Some(*midnight);
+        }
+        let year = two_digits(&date[..2])? * 100 + two_digits(&date[2..])?;
+        let (month, day) = (two_digits(&date[5..])?, two_digits(&date[8..])?);
+        let day = jiff::civil::Date::new(year as i16, month as i8, day as i8).ok()?;
+        let midnight = day.duration_since(jiff::civil::date(1970, 1, 1)).as_secs() * SECOND;
+        self.last = Some((*date, midnight));
+        Some(midnight)
+    }
+}
+
+#[inline(always)]
+pub fn of_seconds(seconds: &Number) -> Result<i64, &'static str> {
+    let time = match *seconds {
+        Number::Small(whole, 1) => whole.checked_mul(SECOND),
+        Number::Small(above, below) => {
+            (i128::from(above) * i128::from(SECOND)).div_euclid(below.into()).try_into().ok()
+        }
+        Number::Large(_) => (seconds.exact() * num_bigint::BigInt::from(SECOND)).floor().to_i64(),
+    };
+    time.filter(|time| (-LATEST..LATEST).contains(time))
+        .ok_or("is past the year 9999 as Unix seconds; if it is milliseconds, divide it by 1000")
+}
+
+#[inline(always)]
+fn two_digits(text: &[u8]) -> Option<i64> {
+    match *text {
+        [tens @ b'0'..=b'9', ones @ b'0'..=b'9', ..] => Some(i64::from((tens - b'0') * 10 + ones - b'0')),
+        _ => None,
+    }
+}
+
+/// What follows a date: nothing, or `T09:00`, perhaps with seconds, a fraction and a zone.
+#[inline(always)]
+fn time_of_day(text: &[u8]) -> Option<i64> {
+    let (hours, minutes, mut rest) = match text {
+        [] => return Some(0),
+        [b'T' | b't' | b' ', _, _, b':', _, _, rest @ ..] => {
+            (two_digits(&text[1..])?, two_digits(&text[4..])?, rest)
+        }
+        [b' ', hour, b':', _, _, rest @ ..] => (two_digits(&[b'0', *hour])?, two_digits(&text[3..])?, rest),
+        _ => return None,
+    };
+    let (mut seconds, mut fraction) = (0, 0);
+    if let [b':', _, _, after @ ..] = rest {
+        (seconds, rest) = (two_digits(&rest[1..])?, after);
+        if let [b'.' | b',', b'0'..=b'9', ..] = rest {
+            let mut unit = SECOND;
+            rest = &rest[1..];
+            while let [digit @ b'0'..=b'9', after @ ..] = rest {
+                unit /= 10;
+                (fraction, rest) = (fraction + i64::from(digit - b'0') * unit, after);
+            }
+        }
+    }
+    let offset = if matches!(rest, [] | [b'Z']) { 0 } else { minutes_east(rest)? };
+    // RFC 3339 allows a leap second.
+    (hours < 24 && minutes < 60 && seconds <= 60)
+        .then(|| ((hours * 60 + minutes - offset) * 60 + seconds) * SECOND + fraction)
+}
+
+fn minutes_east(zone: &[u8]) -> Option<i64> {
+    let (sign, rest) = match zone.trim_ascii() {
+        b"" | b"Z" | b"z" | b"UTC" | b"GMT" => return Some(0),
+        [b'+', rest @ ..] => (1, rest),
+        [b'-', rest @ ..] => (-1, rest),
+        _ => return None,
+    };
+    let minutes = match rest {
+        [_, _] => 0,
+        [_, _, _, _] | [_, _, b':', _, _] => two_digits(&rest[rest.len() - 2..])?,
+        _ => return None,
+    };
+    let hours = two_digits(rest)?;
+    (hours < 24 && minutes < 60).then_some(sign * (hours * 60 + minutes))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Result<Option<i64>, &'static str> {
+        Calendar::default().read(Value::of_text(text))
+    }
+
+    #[test]
+    fn every_form_gives_the_same_instant() {
+        for text in [
+            "2026-03-02T09:00:00Z",
+            "2026-03-02 09:00:00",
+            "2026-03-02 9:00",
+            "2026/03/02 09:00:00 UTC",
+            "2026-03-02t10:30:00.0000001+01:30",
+            "2026-03-01 23:00:00 -1000",
+            "2026-03-02 11:00:00+02",
+            "1772442000",
+            "1772442000.0000000001",
+            "1.772442e9",
+        ] {
+            assert_eq!(read(text), Ok(Some(1_772_442_000 * SECOND)), "{text}");
+        }
+        assert_eq!(read("1970-01-01 00:00:01,25"), Ok(Some(1_250_000)));
+        assert_eq!(read("1969-12-31"), Ok(Some(-86_400 * SECOND)));
+    }
+
+    #[test]
+    fn doubtful_times_are_refused() {
+        for text in [
+            "03/02/2026 09:00",
+            "2026-02-30 09:00:00",
+            "2026-03-02 24:00:00",
+            "2026-03-02 09:00:00 PM",
+            "2026-03-02 09:00:00 CET",
+            "1772442000000",
+            "noon",
+        ] {
+            assert!(read(text).is_err(), "{text}");
+        }
+    }
+}

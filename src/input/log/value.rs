@@ -1,0 +1,163 @@
+//! A field's value as it was written, and its readings as a truth value and as a list.
+
+use std::borrow::Cow;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Absent, `null` or an empty cell.
+    Missing,
+    Boolean,
+    Number,
+    Text,
+    /// In square brackets.
+    List,
+    /// A cell of a table has no type of its own.
+    Cell,
+    /// A cell of a table with `;`, where `1,5` is one and a half.
+    DecimalCommaCell,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Value<'a> {
+    pub kind: Kind,
+    /// UTF-8, without quotes or escapes.
+    pub text: &'a [u8],
+}
+
+/// As spreadsheets in several languages, databases and people write them.
+const TRUE_WORDS: [&str; 13] = [
+    "true", "1", "yes", "y", "t", "on", "1.0", "wahr", "vrai", "verdadero", "vero", "verdadeiro",
+    "waar",
+];
+const FALSE_WORDS: [&str; 11] =
+    ["false", "0", "no", "n", "f", "off", "0.0", "falsch", "faux", "falso", "onwaar"];
+const ABSENT_WORDS: [&str; 9] = ["", "null", "none", "nil", "na", "n/a", "nan", "-", "\\n"];
+
+impl<'a> Value<'a> {
+    pub const MISSING: Value<'static> = Value { kind: Kind::Missing, text: b"" };
+
+    pub fn of_text(text: &'a str) -> Self {
+        Value { kind: Kind::Text, text: text.as_bytes() }
+    }
+
+    pub fn of_truth(truth: bool) -> Self {
+        Value { kind: Kind::Boolean, text: if truth { b"true" } else { b"false" } }
+    }
+
+    #[inline(always)]
+    pub fn is_missing(self) -> bool {
+        self.kind == Kind::Missing
+    }
+
+    #[inline(always)]
+    pub fn is_cell(self) -> bool {
+        matches!(self.kind, Kind::Cell | Kind::DecimalCommaCell)
+    }
+
+    /// Whether it is missing, or is a word for that such as `NULL` or `N/A`.
+    pub fn stands_for_nothing(self) -> bool {
+        self.is_missing() || self.is_one_of(&ABSENT_WORDS)
+    }
+
+    pub fn shown(self) -> Cow<'a, str> {
+        String::from_utf8_lossy(self.text)
+    }
+
+    /// `None` if it is neither true nor false.
+    #[inline(always)]
+    pub fn truth(self) -> Option<bool> {
+        match self.kind {
+            Kind::Boolean => Some(self.text.len() == "true".len()),
+            Kind::Missing => None,
+            _ => self.truth_of_word(),
+        }
+    }
+
+    fn truth_of_word(self) -> Option<bool> {
+        match self.text {
+            b"true" | b"1" => Some(true),
+            b"false" | b"0" => Some(false),
+            _ if self.is_one_of(&TRUE_WORDS) => Some(true),
+            _ => self.is_one_of(&FALSE_WORDS).then_some(false),
+        }
+    }
+
+    fn is_one_of(self, words: &[&str]) -> bool {
+        words.iter().any(|word| self.text.trim_ascii().eq_ignore_ascii_case(word.as_bytes()))
+    }
+
+    /// Whether it is in brackets, or is a cell with a separator in it.
+    #[inline(always)]
+    pub fn may_be_list(self) -> bool {
+        self.kind == Kind::List || (self.is_cell() && self.text.iter().any(is_separator))
+    }
+
+    /// Its members as a list: `["a", "b"]`, `['a', 'b']`, `a; b`, `a,b` or `a|b`.
+    pub fn members(self) -> impl Iterator<Item = Cow<'a, [u8]>> {
+        let mut rest = match self.text {
+            _ if self.is_missing() => &[],
+            [b'[', inner @ .., b']'] => inner.trim_ascii(),
+            whole => whole.trim_ascii(),
+        };
+        std::iter::from_fn(move || {
+            (!rest.is_empty()).then(|| {
+                let (member, after) = rest.split_at(member_length(rest));
+                rest = after.get(1..).unwrap_or_default().trim_ascii_start();
+                unquoted(member.trim_ascii_end())
+            })
+        })
+    }
+}
+
+#[inline(always)]
+fn is_separator(byte: &u8) -> bool {
+    matches!(byte, b',' | b';' | b'|' | b'\n')
+}
+
+/// Up to the first separator outside quotes and brackets.
+fn member_length(text: &[u8]) -> usize {
+    let (mut quote, mut depth, mut is_escaped) = (None, 0usize, false);
+    for (at, &byte) in text.iter().enumerate() {
+        match (quote, byte) {
+            _ if std::mem::take(&mut is_escaped) => {}
+            (Some(_), b'\\') => is_escaped = true,
+            (Some(opening), _) => quote = (byte != opening).then_some(opening),
+            (None, b'"') => quote = Some(byte),
+            (None, b'\'') if at == 0 => quote = Some(byte),
+            (None, b'[' | b'{') => depth += 1,
+            (None, b']' | b'}') => depth = depth.saturating_sub(1),
+            _ if depth == 0 && is_separator(&byte) => return at,
+            _ => {}
+        }
+    }
+    text.len()
+}
+
+fn unquoted(member: &[u8]) -> Cow<'_, [u8]> {
+    match member {
+        [b'"', inner @ .., b'"'] if inner.contains(&b'\\') => {
+            serde_json::from_slice(member).map_or(inner.into(), |text: String| text.into_bytes().into())
+        }
+        [b'"', inner @ .., b'"'] | [b'\'', inner @ .., b'\''] => inner.into(),
+        _ => member.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lists_are_read_however_they_are_written() {
+        let members = |text: &str| -> Vec<String> {
+            let members = Value::of_text(text).members();
+            members.map(|member| String::from_utf8_lossy(&member).into_owned()).collect()
+        };
+        for text in [r#"["a", "b"]"#, "['a','b']", "[a, b]", "a; b;", "a|b", r#"["\u0061","b"]"#] {
+            assert_eq!(members(text), ["a", "b"], "{text}");
+        }
+        assert_eq!(members(r#"["a,\"b", {"c": 1, "d": 2}]"#), ["a,\"b", r#"{"c": 1, "d": 2}"#]);
+        assert_eq!(members("O'Neil; Ann"), ["O'Neil", "Ann"]);
+        assert!(members("[ ]").is_empty());
+    }
+}
