@@ -151,7 +151,11 @@ impl<'c> Tracker<'c> {
         if self.outlooks[index][after as usize].is_final() {
             self.observe.automata[index].step(before, |atom| {
                 let holds = evaluator.truth(self.atoms[atom]);
-                reasons.push((&self.observe.atoms[atom].name, holds));
+                let reason = (self.observe.atoms[atom].name.as_str(), holds);
+                // Two automata may read one atom.
+                if index == 0 || !reasons.contains(&reason) {
+                    reasons.push(reason);
+                }
                 holds
             });
         }

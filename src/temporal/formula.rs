@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::diagram::{Bounded, Diagram, Diagrams, MAX_STATES, TooLarge};
+use super::diagram::{Bounded, Diagram, Diagrams, MAX_STATES, MAX_WORK, TooLarge};
 use super::Function;
 
 /// A formula is stored beside its negation, so the two differ in the last bit.
@@ -128,6 +128,15 @@ impl Formulas {
     pub fn function(&self, formula: Formula) -> Option<Function> {
         let &Shape::Guard(diagram) = self.shape(formula) else { return None };
         Some(self.diagrams.function(diagram))
+    }
+
+    /// Charges the caller's own work to the limit.
+    pub fn spend(&mut self, work: usize) -> Bounded<()> {
+        self.diagrams.spend(work)
+    }
+
+    pub fn work_done(&self) -> u64 {
+        MAX_WORK - self.diagrams.work_left
     }
 
     pub(super) fn shape(&self, formula: Formula) -> &Shape {
