@@ -20,5 +20,5 @@ pub use automaton::{Automaton, Decision, Function, State};
 pub use diagram::{MAX_STATES, MAX_WORK, TooLarge};
 pub use formula::{Formula, Formulas};
 pub use labels::{Cube, Edge, Guard, edges};
-pub use synthesis::{Synthesis, synthesise};
+pub use synthesis::synthesise;
 pub use verdict::{Outlook, Verdict};

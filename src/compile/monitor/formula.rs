@@ -129,11 +129,12 @@ impl<'m> Translation<'m> {
         }
         let constant = |value: BigInt| Cases::from([(value, Formula::TRUE)]);
         let add = |a: &BigInt, b: &BigInt| Some(a + b);
+        let model = self.model;
         let mut binary = |left, right, operation: fn(&BigInt, &BigInt) -> Option<BigInt>| {
             let (left, right) = (self.cases(left)?, self.cases(right)?);
             self.combine(&left, &right, operation)
         };
-        let cases = match &self.model.terms[id] {
+        let cases = match &model.terms[id] {
             Term::Int(value) => constant(value.clone()),
             &Term::Enum(_, position) => constant(position.into()),
             &Term::Product(a, b) => binary(a, b, |a, b| Some(a * b))?,

@@ -1,1 +1,67 @@
-//! Tests of monitors.
+//! Monitors: synthesis, the configuration, logs and nodes.
+
+mod configuration;
+mod diagnostics;
+mod formulas;
+mod lassos;
+mod limits;
+mod logs;
+mod network;
+mod nodes;
+mod past;
+mod records;
+mod spot;
+mod traps;
+
+use std::collections::BTreeMap;
+
+use crate::support::{Project, Run};
+
+/// `socc monitor net.spec log OPTIONS`. The log's name does not tell its format.
+fn monitor(spec: &str, log: impl AsRef<[u8]>, options: &[&str]) -> Run {
+    let project = Project::with_spec(spec);
+    project.write("log", log);
+    project.run(&[&["monitor", "net.spec", "log"], options].concat())
+}
+
+/// From `exit[AB-1]` to its verdict and the step at which it came.
+type Verdicts = BTreeMap<String, (bool, u64)>;
+
+fn verdicts(run: &Run) -> Verdicts {
+    let mut found = Verdicts::new();
+    for line in run.json_lines() {
+        let Some(verdict @ ("true" | "false")) = line["verdict"].as_str() else { continue };
+        let key = line["key"].as_str().map_or(String::new(), |key| format!("[{key}]"));
+        let instance = format!("{}{key}", line["monitor"].as_str().unwrap());
+        let earlier = found.insert(instance, (verdict == "true", line["step"].as_u64().unwrap()));
+        assert_eq!(earlier, None, "a second verdict: {line}");
+    }
+    found
+}
+
+/// The verdicts on one line, by name: `exit[EF-3] false at 6, spaces[EF-3] false at 3`.
+fn brief(run: &Run) -> String {
+    let shown = |(name, (verdict, step))| format!("{name} {verdict} at {step}");
+    verdicts(run).into_iter().map(shown).collect::<Vec<_>>().join(", ")
+}
+
+/// `brief` of a run that must not be refused.
+#[track_caller]
+fn outcome(spec: &str, log: impl AsRef<[u8]>) -> String {
+    let run = monitor(spec, log, &["--json"]);
+    assert_ne!(run.code, 2, "{}", run.stderr);
+    brief(&run)
+}
+
+/// A log from `a,b - c`: a space parts the steps, and `-` is a step with no proposition.
+fn trace(steps: &str) -> String {
+    let record = |step: &str| {
+        let events: Vec<_> = step.split(',').filter(|&name| name != "-").collect();
+        format!("{}\n", serde_json::json!({"event": events}))
+    };
+    steps.split_whitespace().map(record).collect()
+}
+
+fn read_fixture(name: &str) -> String {
+    std::fs::read_to_string(crate::support::fixture(name)).unwrap()
+}

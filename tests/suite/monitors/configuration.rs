@@ -1,0 +1,109 @@
+//! The stored configuration: it stands alone, fits its schema, and is checked when it is loaded.
+
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use super::read_fixture;
+use crate::support::{Project, Run, fixture, root, tools};
+
+const STORED: &str = "compat/monitor-format-1";
+
+fn run_stored(config: &str) -> Run {
+    let log = fixture(&format!("{STORED}/log.jsonl"));
+    Project::empty().run(&["monitor", config, &log, "--json"])
+}
+
+#[test]
+fn a_format_1_configuration_keeps_its_verdicts() {
+    let run = run_stored(&fixture(&format!("{STORED}/all.monitor.json"))).expect_exit(1);
+    let expected = read_fixture(&format!("{STORED}/verdicts.jsonl"));
+    assert_eq!(run.json_lines().len(), expected.lines().count());
+    // Later releases may add keys.
+    for (found, expected) in run.json_lines().iter().zip(expected.lines()) {
+        let expected: Value = serde_json::from_str(expected).unwrap();
+        assert!(expected.as_object().unwrap().iter().all(|(key, value)| found[key] == *value), "{found} for {expected}");
+    }
+}
+
+#[test]
+fn a_configuration_alone_gives_its_specs_verdicts() {
+    let stored = (format!("{STORED}/all.spec"), format!("{STORED}/log.jsonl"));
+    let examples = [("parking", "csv"), ("boss", "jsonl"), ("calendar", "jsonl")];
+    let examples = examples.map(|(name, format)| (format!("{name}.spec"), format!("logs/{name}.{format}")));
+    for (spec, log) in examples.into_iter().chain([stored]) {
+        let (project, spec, log) = (Project::empty(), fixture(&spec), fixture(&log));
+        project.write("alone", project.run(&["compile", &spec, "--target", "monitor", "-o", "-"]).stdout);
+        let [from_spec, alone] = [&spec, "alone"].map(|source| project.run(&["monitor", source, &log]).expect_exit(1));
+        assert_eq!(alone.stdout, from_spec.stdout);
+    }
+}
+
+#[test]
+fn configurations_fit_the_published_schema() {
+    if !tools::have("jsonschema") {
+        return;
+    }
+    let compile = |spec: &str, options: &[&str]| {
+        let args = [&["compile", spec, "--target", "monitor", "-o", "-"], options].concat();
+        Project::empty().run(&args).expect_exit(0).json()
+    };
+    let stored: Value = serde_json::from_str(&read_fixture(&format!("{STORED}/all.monitor.json"))).unwrap();
+    let mut damaged = stored.clone();
+    damaged["expressions"][0]["op"] = json!("nothing");
+    let configs = json!([
+        stored,
+        compile(&fixture(&format!("{STORED}/all.spec")), &[]),
+        compile(&fixture("calendar.spec"), &[]),
+        compile(&fixture("parking.spec"), &["--node", "exit"]),
+        damaged,
+    ]);
+    let script = "import json, sys, jsonschema
+schema = json.load(open(sys.argv[1]))
+jsonschema.Draft202012Validator.check_schema(schema)
+print([jsonschema.Draft202012Validator(schema).is_valid(each) for each in json.load(sys.stdin)])";
+    let mut python = Command::new(tools::python());
+    python.args(["-c", script]).arg(root().join("docs/monitor.schema.json"));
+    let run = Run::of(&mut python, configs.to_string().as_bytes()).expect_exit(0);
+    assert_eq!(run.stdout, "[True, True, True, True, False]\n");
+}
+
+fn leaves<'a>(value: &'a mut Value, found: &mut Vec<&'a mut Value>) {
+    match value {
+        Value::Array(members) => members.iter_mut().for_each(|member| leaves(member, found)),
+        Value::Object(members) => members.values_mut().for_each(|member| leaves(member, found)),
+        leaf => found.push(leaf),
+    }
+}
+
+#[test]
+fn a_damaged_configuration_is_refused_or_runs_but_never_crashes() {
+    let stored: Value = serde_json::from_str(&read_fixture(&format!("{STORED}/all.monitor.json"))).unwrap();
+    let (project, mut random, mut refused) = (Project::empty(), fastrand::Rng::with_seed(7), 0);
+    for _ in 0..200 {
+        let (mut config, mut found) = (stored.clone(), Vec::new());
+        leaves(&mut config, &mut found);
+        let leaf = found.swap_remove(random.usize(..found.len()));
+        *leaf = match leaf {
+            Value::Number(number) => json!([0, number.as_u64().unwrap() + 1, random.u64(..60), u64::MAX][random.usize(..4)]),
+            Value::Bool(truth) => json!(!*truth),
+            _ => json!(["true", "", "sum", "yesterday"][random.usize(..4)]),
+        };
+        project.write("damaged.json", config.to_string());
+        refused += usize::from(run_stored(project.path("damaged.json").to_str().unwrap()).stderr.contains("E0502"));
+    }
+    assert!(refused > 50, "{refused}");
+}
+
+#[test]
+fn graphviz_draws_any_names() {
+    if !tools::have("dot") {
+        return;
+    }
+    let project = Project::with_spec(
+        r#"prop `say "hi" \`; monitor `a"];b` per `c\` { observe F `say "hi" \`; } monitor top per `c\` { aggregate `a"];b`; }"#,
+    );
+    project.run(&["compile", "net.spec", "--target", "dot"]).expect_exit(0);
+    let svg = Run::of(Command::new("dot").arg("-Tsvg"), project.read("net.monitors.dot").as_bytes());
+    assert!(svg.expect_exit(0).stdout.contains(">a&quot;];b<"));
+}

@@ -1,0 +1,74 @@
+//! Large formulas get an answer or a refusal.
+
+use super::{monitor, outcome, trace};
+use crate::support::{Project, Run};
+
+/// The monitor `m` over copies of `rule`, in which `#` is the copy's number.
+pub fn conjunction(rule: &str, copies: usize) -> String {
+    let each = |text: &str| (0..copies).map(|at| text.replace('#', &at.to_string())).collect::<Vec<_>>();
+    format!("prop c, {};\nmonitor m {{ observe {}; }}", each("a#, b#, c#").join(", "), each(rule).join(" & "))
+}
+
+fn compile(spec: &str) -> Run {
+    Project::with_spec(spec).run(&["compile", "net.spec", "--target", "monitor", "--hoa"])
+}
+
+#[test]
+fn independent_rules_stay_apart_and_exact() {
+    let together = conjunction("(a# -> (!b# W c#))", 200).replace("observe ", "observe G(").replace("; }", "); }");
+    for spec in [conjunction("G(a# -> (!b# W c#))", 200), together] {
+        assert!(!compile(&spec).expect_exit(0).stderr.contains("W0502"));
+        assert_eq!(outcome(&spec, trace("a7,a150 b8 c7 b7 b150")), "m false at 5");
+    }
+}
+
+#[test]
+fn rules_that_share_a_proposition_are_split_with_a_warning() {
+    let run = monitor(&conjunction("G(a# -> (!b# W c))", 40), trace("a7 c b7 a9 b9"), &["--json"]);
+    assert!(run.stderr.contains("W0502"), "{}", run.stderr);
+    assert_eq!(super::brief(&run), "m false at 5");
+}
+
+#[test]
+fn many_rules_with_a_small_automaton_are_not_split() {
+    assert!(!compile(&conjunction("G(a# -> X c)", 200)).expect_exit(0).stderr.contains("W0502"));
+}
+
+#[test]
+fn forty_propositions_do_not_mean_all_their_letters() {
+    let joined = |part: &str| (0..20).map(|at| part.replace('#', &at.to_string())).collect::<Vec<_>>().join(" | ");
+    let rule = format!("G(({}) -> X({}))", joined("a#"), joined("(a# & b#)"));
+    let spec = format!("prop {}; monitor m {{ observe {rule}; }}", joined("a#, b#").replace(" |", ","));
+    compile(&spec).expect_exit(0);
+    assert_eq!(outcome(&spec, trace("a3 a5,b5 a6,b7")), "m false at 3");
+}
+
+#[test]
+fn a_bound_costs_one_state_a_step() {
+    let spec = "prop a, b; monitor m { observe G(a -> F<=2000 b); }";
+    assert_eq!(outcome(spec, trace(&format!("a {} b", "a ".repeat(1999)))), "");
+    assert_eq!(outcome(spec, trace(&format!("a {} b", "a ".repeat(2000)))), "m false at 2001");
+}
+
+#[test]
+fn huge_automata_are_refused() {
+    for formula in ["F<=99999999999 a", &format!("G(a -> {} b)", "X ".repeat(30))] {
+        let run = compile(&format!("prop a, b; monitor m {{ observe {formula}; }}")).expect_exit(2);
+        assert!(run.stderr.contains("E0501"), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn shared_arithmetic_cannot_take_for_ever() {
+    let doublings: String = (1..60).map(|at| format!("def d{at}(x) = d{0}(x) * d{0}(x);\n", at - 1)).collect();
+    let spec = format!("def d0(x) = x;\n{doublings}prop big = d59(size) > 1; monitor m {{ observe G !big; }}");
+    monitor(&spec, "size\n2\n", &[]).expect_exit(2);
+}
+
+#[test]
+fn an_endless_record_is_refused() {
+    let log = format!("{{\"a\": true}}\n{{\"a\": \"{}", "x".repeat(17 << 20));
+    let run = monitor("prop a; monitor m { observe a; }", log, &["--json"]).expect_exit(2);
+    assert!(run.stderr.contains("longer than 16 MiB") && run.stderr.len() < 1000);
+    assert_eq!(super::brief(&run), "m true at 1");
+}
