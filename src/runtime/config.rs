@@ -44,50 +44,130 @@ pub struct Config {
 #[serde(tag = "op", rename_all = "snake_case", deny_unknown_fields)]
 #[repr(u8)]
 pub enum Expression {
-    Boolean { value: bool },
-    Number { value: Number },
-    Text { value: String },
-    Field { field: usize },
+    Boolean {
+        value: bool,
+    },
+    Number {
+        value: Number,
+    },
+    Text {
+        value: String,
+    },
+    Field {
+        field: usize,
+    },
 
-    Not { of: Id },
-    And { of: Vec<Id> },
-    Or { of: Vec<Id> },
-    Xor { of: Vec<Id> },
-    If { condition: Id, then: Id, otherwise: Id },
-    Compare { left: Id, is: Comparison, right: Id },
+    Not {
+        of: Id,
+    },
+    And {
+        of: Vec<Id>,
+    },
+    Or {
+        of: Vec<Id>,
+    },
+    Xor {
+        of: Vec<Id>,
+    },
+    If {
+        condition: Id,
+        then: Id,
+        otherwise: Id,
+    },
+    Compare {
+        left: Id,
+        is: Comparison,
+        right: Id,
+    },
     /// The value is the text, or is a list that holds it.
-    Has { of: Id, member: String },
-    Within { of: Id, allowed: Vec<Id> },
+    Has {
+        of: Id,
+        member: String,
+    },
+    Within {
+        of: Id,
+        allowed: Vec<Id>,
+    },
 
-    Sum { of: Vec<Id> },
-    Negate { of: Id },
-    Product { left: Id, right: Id },
-    Div { left: Id, right: Id },
-    Mod { left: Id, right: Id },
-    Count { of: Vec<Id> },
+    Sum {
+        of: Vec<Id>,
+    },
+    Negate {
+        of: Id,
+    },
+    Product {
+        left: Id,
+        right: Id,
+    },
+    Div {
+        left: Id,
+        right: Id,
+    },
+    Mod {
+        left: Id,
+        right: Id,
+    },
+    Count {
+        of: Vec<Id>,
+    },
 
     /// A bare `prop`: `field` is true, or `event` has the name.
-    Flag { name: String, field: Id, event: Id },
+    Flag {
+        name: String,
+        field: Id,
+        event: Id,
+    },
     /// A condition on the record. Like `Flag`, it is false in a step that has no record.
-    Prop { of: Id },
+    Prop {
+        of: Id,
+    },
 
     /// How many of the facts hold. As a truth value, whether any does.
-    Facts { facts: Vec<Fact> },
-    Yesterday { of: Id },
-    Since { holding: Id, start: Id },
+    Facts {
+        facts: Vec<Fact>,
+    },
+    Yesterday {
+        of: Id,
+    },
+    Since {
+        holding: Id,
+        start: Id,
+    },
     /// True without a break for longer than that, or with `inclusive`, for at least that long.
-    Held { of: Id, milliseconds: u64, inclusive: bool },
+    Held {
+        of: Id,
+        milliseconds: u64,
+        inclusive: bool,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "fact", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Fact {
-    Received { agent: String, message: String },
-    Sent { agent: String, message: String },
-    Delivered { from: String, to: String, message: String },
-    Believes { agent: String, message: String, positive: bool, initially: bool },
+    Received {
+        agent: String,
+        message: String,
+    },
+    Sent {
+        agent: String,
+        message: String,
+    },
+    Delivered {
+        from: String,
+        to: String,
+        message: String,
+    },
+    Believes {
+        agent: String,
+        message: String,
+        positive: bool,
+        initially: bool,
+    },
     /// Someone who is not an insider has received the message.
-    Leaked { message: String, insiders: Vec<String> },
+    Leaked {
+        message: String,
+        insiders: Vec<String>,
+    },
 }
 
 /// How network records are read, and the names that the spec declares.
@@ -215,8 +295,9 @@ impl Config {
         let names = self.monitors.iter().map(|monitor| monitor.name.as_str());
         let monitor = self.monitors.remove(find_monitor(name, names)?);
         let inputs = self.monitors.iter().filter(|other| monitor.inputs.contains(&other.name));
-        self.remote
-            .extend(inputs.map(|input| Remote { name: input.name.clone(), keyed: input.per.is_some() }));
+        self.remote.extend(
+            inputs.map(|input| Remote { name: input.name.clone(), keyed: input.per.is_some() }),
+        );
         Ok(Config { node: true, monitors: vec![monitor], ..self })
     }
 }

@@ -78,11 +78,14 @@ impl<'c> Engine<'c> {
         let mut tables: Vec<_> = units.iter().map(|_| Instances::new()).collect();
         for (unit, table) in units.iter_mut().zip(shared.into_labeling()) {
             let (own, cells) = match &unit.tracker {
-                Some(tracker) => (tracker.outlook(&tracker.initial_cells), &tracker.initial_cells[..]),
+                Some(tracker) => {
+                    (tracker.outlook(&tracker.initial_cells), &tracker.initial_cells[..])
+                }
                 None if unit.monitor.is_some() => (Outlook::STUCK, &[][..]),
                 None => (Outlook::OPEN, &[][..]),
             };
-            (unit.table, unit.offset) = (table, tables[table].add_monitor(Status::unstarted(own), cells));
+            (unit.table, unit.offset) =
+                (table, tables[table].add_monitor(Status::unstarted(own), cells));
         }
         groups.iter_mut().for_each(|group| group.table = units[group.units[0]].table);
         let unkeyed = units.iter().enumerate().filter(|(_, unit)| !unit.is_keyed);
@@ -182,7 +185,12 @@ impl<'c> Engine<'c> {
 
     /// Brings the outputs up to date, inputs first, and tells of those that changed.
     #[inline(never)]
-    pub fn settle<L: Listener>(&mut self, step: u64, line: Option<usize>, listener: &mut L) -> Result<(), L::Error> {
+    pub fn settle<L: Listener>(
+        &mut self,
+        step: u64,
+        line: Option<usize>,
+        listener: &mut L,
+    ) -> Result<(), L::Error> {
         while let Some(((index, row), reasons)) = self.state.unsettled.pop_first() {
             let unit = &self.units[index];
             let before = self.state.tables[unit.table].status(row, unit.offset);
@@ -202,7 +210,8 @@ impl<'c> Engine<'c> {
                 && (output.is_final() || (self.is_node && !before.has_started()))
             {
                 let known = (0..unit.inputs.len()).map(input);
-                let known = known.filter_map(|(name, outlook)| Some((name, outlook.verdict().known()?)));
+                let known =
+                    known.filter_map(|(name, outlook)| Some((name, outlook.verdict().known()?)));
                 listener.event(&Event {
                     step,
                     line,
@@ -216,13 +225,19 @@ impl<'c> Engine<'c> {
                     inputs: &known.collect::<Vec<_>>(),
                 })?;
             }
-            self.state.tables[unit.table].set_status(row, unit.offset, Status::started(before.own(), output));
+            self.state.tables[unit.table].set_status(
+                row,
+                unit.offset,
+                Status::started(before.own(), output),
+            );
             for &index in &unit.readers {
                 let reader = &self.units[index];
                 let table = &self.state.tables[reader.table];
                 let is_broadcast = reader.is_keyed && !unit.is_keyed;
                 let rows = if is_broadcast { table.rows() } else { row..row + 1 };
-                for row in rows.filter(|&row| !is_broadcast || table.status(row, reader.offset).has_started()) {
+                for row in rows
+                    .filter(|&row| !is_broadcast || table.status(row, reader.offset).has_started())
+                {
                     self.state.unsettled.entry((index, row)).or_default();
                 }
             }
@@ -242,7 +257,8 @@ impl<'c> Engine<'c> {
     pub fn tallies(&self) -> Vec<Tally> {
         let tally = |unit: &Unit| {
             let (name, is_root) = (unit.name.to_owned(), unit.monitor?.root);
-            let (mut tally, table) = (Tally { name, is_root, ..Tally::default() }, &self.state.tables[unit.table]);
+            let (mut tally, table) =
+                (Tally { name, is_root, ..Tally::default() }, &self.state.tables[unit.table]);
             let statuses = table.rows().map(|row| table.status(row, unit.offset));
             for output in statuses.filter(|status| status.has_started()).map(Status::output) {
                 tally.stuck += usize::from(output == Outlook::STUCK);
@@ -260,7 +276,14 @@ impl<'c> Engine<'c> {
 
 impl<'c> State<'c> {
     #[inline(always)]
-    fn step(&mut self, unit: &Unit<'c>, index: usize, row: usize, evaluator: &Evaluator, reports: &[Report]) {
+    fn step(
+        &mut self,
+        unit: &Unit<'c>,
+        index: usize,
+        row: usize,
+        evaluator: &Evaluator,
+        reports: &[Report],
+    ) {
         let table = &mut self.tables[unit.table];
         let status = table.status(row, unit.offset);
         if !status.has_started() {
@@ -268,7 +291,9 @@ impl<'c> State<'c> {
         }
         let Some(tracker) = unit.tracker.as_ref().filter(|_| !status.is_idle()) else { return };
         let cells = &mut table.cells(row, unit.offset)[1..];
-        let wake_at = |time, memory| self.alarms.push(Reverse((time, index as u32, row as u32, memory as u32)));
+        let wake_at = |time, memory| {
+            self.alarms.push(Reverse((time, index as u32, row as u32, memory as u32)))
+        };
         if let Some(reasons) = tracker.step(cells, evaluator, reports, self.clock, wake_at) {
             let own = tracker.outlook(cells);
             table.set_status(row, unit.offset, status.with_own(own));
@@ -287,7 +312,16 @@ fn units<'c>(config: &'c Config, vocabulary: Option<&Vocabulary>) -> Vec<Unit<'c
         inputs.iter().for_each(|&input| units[input].readers.push(index));
         let observe = monitor.and_then(|monitor| monitor.observe.as_ref());
         let tracker = observe.map(|observe| Tracker::new(config, observe, vocabulary));
-        units.push(Unit { name, monitor, tracker, is_keyed, table: 0, offset: 0, inputs, readers: Vec::new() });
+        units.push(Unit {
+            name,
+            monitor,
+            tracker,
+            is_keyed,
+            table: 0,
+            offset: 0,
+            inputs,
+            readers: Vec::new(),
+        });
         numbers.insert(name, index);
     }
     units
@@ -298,7 +332,8 @@ fn groups(units: &[Unit]) -> Vec<Group> {
     for (index, unit) in units.iter().enumerate() {
         let Some(monitor) = unit.monitor else { continue };
         let (filter, key) = (monitor.filter, monitor.per.as_ref().map(|per| per.key));
-        let empty = || Group { filter, key, units: Vec::new(), table: 0, reads_facts: false, records: 0 };
+        let empty =
+            || Group { filter, key, units: Vec::new(), table: 0, reads_facts: false, records: 0 };
         let group = groups.entry((filter, key)).or_insert_with(empty);
         group.units.push(index);
         group.reads_facts |= unit.tracker.as_ref().is_some_and(|tracker| !tracker.watch.is_empty());

@@ -37,7 +37,13 @@ impl Scratch {
         observed.flat_map(|observe| observe.atom_ids()).for_each(|id| uses[id] += 1);
         let (epoch, fault, doubts) = Default::default();
         let values = vec![Cell::new(0); uses.len()];
-        Scratch { values, is_shared: uses.iter().map(|&uses| uses > 1).collect(), epoch, fault, doubts }
+        Scratch {
+            values,
+            is_shared: uses.iter().map(|&uses| uses > 1).collect(),
+            epoch,
+            fault,
+            doubts,
+        }
     }
 }
 
@@ -66,7 +72,8 @@ impl<'a> Evaluator<'a> {
     pub fn truth(&self, id: Id) -> bool {
         match &self.config.expressions[id] {
             Expression::Flag { name, field, event } => {
-                self.record.is_some() && (self.has(*event, name) || self.is_true(*field, self.value(*field)))
+                self.record.is_some()
+                    && (self.has(*event, name) || self.is_true(*field, self.value(*field)))
             }
             expression if expression.has_memory() => self.scratch.values[id].get() != 0,
             _ if self.scratch.is_shared[id] => self.shared_truth(id),
@@ -175,9 +182,16 @@ impl<'a> Evaluator<'a> {
             return self.number(id).is_some_and(|number| !number.exact().is_zero());
         }
         if !value.stands_for_nothing() {
-            self.doubt("truth", id, value, "is neither true nor false, and counts as not true", || {
-                "write `true` or `false`, or compare the field in a `prop` or a `log` block".into()
-            });
+            self.doubt(
+                "truth",
+                id,
+                value,
+                "is neither true nor false, and counts as not true",
+                || {
+                    "write `true` or `false`, or compare the field in a `prop` or a `log` block"
+                        .into()
+                },
+            );
         }
         false
     }
@@ -307,7 +321,9 @@ impl<'a> Evaluator<'a> {
     fn reject_number(&self, id: Id, value: Value, problem: &str, is_lenient: bool) {
         const ADVICE: &str = "write numbers plainly, like `1500` or `1.5`";
         if is_lenient {
-            self.doubt("number", id, value, &format!("{problem}, so it equals none"), || ADVICE.into());
+            self.doubt("number", id, value, &format!("{problem}, so it equals none"), || {
+                ADVICE.into()
+            });
         } else {
             self.reject(id, value, problem, ADVICE);
         }
@@ -316,7 +332,9 @@ impl<'a> Evaluator<'a> {
     fn calculate(&self, id: Id) -> Option<Number> {
         use Expression::{Count, Div, Facts, Mod, Negate, Product, Sum};
         let add = |one: Number, other: Number| match (&one, &other) {
-            (&Number::Small(a, b), &Number::Small(c, d)) if b == d && a.checked_add(c).is_some() => {
+            (&Number::Small(a, b), &Number::Small(c, d))
+                if b == d && a.checked_add(c).is_some() =>
+            {
                 Number::Small(a + c, b)
             }
             _ => (one.exact() + other.exact()).into(),
@@ -361,8 +379,16 @@ impl<'a> Evaluator<'a> {
         self.scratch.fault.borrow_mut().get_or_insert_with(error);
     }
 
-    fn doubt(&self, kind: &'static str, id: Id, value: Value, problem: &str, advice: fn() -> String) {
-        let warning = || Diagnostic::new(VALUE_DOUBT, self.sentence(id, value, problem)).help(advice());
+    fn doubt(
+        &self,
+        kind: &'static str,
+        id: Id,
+        value: Value,
+        problem: &str,
+        advice: fn() -> String,
+    ) {
+        let warning =
+            || Diagnostic::new(VALUE_DOUBT, self.sentence(id, value, problem)).help(advice());
         self.scratch.doubts.borrow_mut().raise(kind, &id.to_le_bytes(), warning);
     }
 

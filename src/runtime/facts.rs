@@ -61,7 +61,8 @@ impl<'c> Vocabulary<'c> {
             && let Some(spelling) = required(evaluator, network.message, "send", "message")
             && let Some(message) = self.message(evaluator, &spelling)
         {
-            let from = evaluator.text(network.from).map_or(OTHER, |name| self.agent(evaluator, &name));
+            let from =
+                evaluator.text(network.from).map_or(OTHER, |name| self.agent(evaluator, &name));
             reports.push(Report::Sent { agent: from, message });
             let mut deliver = |name: &[u8]| {
                 let to = self.agent(evaluator, name);
@@ -92,11 +93,13 @@ impl<'c> Vocabulary<'c> {
 
     fn agent(&self, evaluator: &Evaluator, name: &[u8]) -> usize {
         let known = self.agents.get(name).or_else(|| {
-            let bare: Vec<_> = name.trim_ascii().iter().copied().filter(|&byte| byte != b'`').collect();
+            let bare: Vec<_> =
+                name.trim_ascii().iter().copied().filter(|&byte| byte != b'`').collect();
             self.agents.get(&bare[..])
         });
         known.copied().unwrap_or_else(|| {
-            let advice = "declare it if it is one of the spec's agents; until then it is an outsider";
+            let advice =
+                "declare it if it is one of the spec's agents; until then it is an outsider";
             undeclared(evaluator, "agent", name, &self.network.agents, advice);
             OTHER
         })
@@ -114,11 +117,12 @@ impl<'c> Vocabulary<'c> {
 
     fn is_declared(&self, message: &[u8]) -> bool {
         let is_argument = |word: &[u8]| {
-            self.arguments.contains(word) || str::from_utf8(word).is_ok_and(|word| word.parse::<i64>().is_ok())
+            self.arguments.contains(word)
+                || str::from_utf8(word).is_ok_and(|word| word.parse::<i64>().is_ok())
         };
-        let applied = message.strip_suffix(b")").and_then(|inner| {
-            Some(inner.split_at(inner.iter().position(|&byte| byte == b'(')?))
-        });
+        let applied = message
+            .strip_suffix(b")")
+            .and_then(|inner| Some(inner.split_at(inner.iter().position(|&byte| byte == b'(')?)));
         self.predicates.contains(message)
             || applied.is_some_and(|(predicate, arguments)| {
                 self.predicates.contains(predicate)
@@ -155,11 +159,17 @@ fn compact(spelling: &[u8]) -> Cow<'_, [u8]> {
     compacted.into()
 }
 
-fn required<'a>(evaluator: &Evaluator<'a>, id: Id, event: &str, field: &str) -> Option<Cow<'a, [u8]>> {
+fn required<'a>(
+    evaluator: &Evaluator<'a>,
+    id: Id,
+    event: &str,
+    field: &str,
+) -> Option<Cow<'a, [u8]>> {
     let text = evaluator.text(id);
     if text.is_none() {
         evaluator.scratch.doubts.borrow_mut().raise("incomplete", field.as_bytes(), || {
-            let message = format!("this `{event}` has no `{field}`, so it and its like report nothing");
+            let message =
+                format!("this `{event}` has no `{field}`, so it and its like report nothing");
             Diagnostic::new(UNDECLARED_IN_LOG, message)
                 .help(format!("if the log calls it otherwise, add `log {{ {field} = NAME; }}`"))
         });
@@ -168,11 +178,20 @@ fn required<'a>(evaluator: &Evaluator<'a>, id: Id, event: &str, field: &str) -> 
 }
 
 #[cold]
-fn undeclared(evaluator: &Evaluator, kind: &'static str, name: &[u8], declared: &[String], advice: &str) {
+fn undeclared(
+    evaluator: &Evaluator,
+    kind: &'static str,
+    name: &[u8],
+    declared: &[String],
+    advice: &str,
+) {
     evaluator.scratch.doubts.borrow_mut().raise(kind, name, || {
         let name = abbreviate(&String::from_utf8_lossy(name), 100);
-        Diagnostic::new(UNDECLARED_IN_LOG, format!("the spec declares no {kind} `{name}`"))
-            .suggest(&name, declared.iter().map(String::as_str), advice)
+        Diagnostic::new(UNDECLARED_IN_LOG, format!("the spec declares no {kind} `{name}`")).suggest(
+            &name,
+            declared.iter().map(String::as_str),
+            advice,
+        )
     });
 }
 
@@ -240,7 +259,8 @@ impl Watch {
             self.marks.get(report).into_iter().flatten().for_each(|mark| mark.set(cells));
             if let Report::Received { agent, message } = report {
                 let sets = self.leaks.get(message).into_iter().flatten();
-                sets.filter(|(insiders, _)| !insiders.contains(agent)).for_each(|(_, mark)| mark.set(cells));
+                sets.filter(|(insiders, _)| !insiders.contains(agent))
+                    .for_each(|(_, mark)| mark.set(cells));
             }
         }
     }

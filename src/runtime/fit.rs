@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::config::{Config, Expression, Fact, Id, Monitor};
-use crate::diagnostic::codes::monitor::{FIELD_NEVER_OCCURS, LINES_SKIPPED, LOG_DOES_NOT_FIT, NOTHING_READ};
+use crate::diagnostic::codes::monitor::{
+    FIELD_NEVER_OCCURS, LINES_SKIPPED, LOG_DOES_NOT_FIT, NOTHING_READ,
+};
 use crate::diagnostic::{Diagnostic, Result, closest, listed};
 use crate::input::log::Log;
 
@@ -32,7 +34,10 @@ impl Fit<'_> {
         let mut remarks = Vec::new();
         let skipped = self.log.skipped();
         if !skipped.is_empty() {
-            remarks.push(Diagnostic::new(LINES_SKIPPED, format!("skipped {} in `{path}`", listed(skipped))));
+            remarks.push(Diagnostic::new(
+                LINES_SKIPPED,
+                format!("skipped {} in `{path}`", listed(skipped)),
+            ));
         }
         let mut unmet = BTreeMap::<Need, Vec<&str>>::new();
         let is_blank = self.records == 0 && self.log.names().is_empty();
@@ -43,34 +48,51 @@ impl Fit<'_> {
                 let mut fields = observed.concat();
                 fields.sort_unstable();
                 fields.dedup();
-                let message = format!("no record of `{path}` has a field that `{}` reads", monitor.name);
+                let message =
+                    format!("no record of `{path}` has a field that `{}` reads", monitor.name);
                 let error = Diagnostic::new(LOG_DOES_NOT_FIT, message);
-                return Err(self.advise(error.note(format!("it reads {}", self.names(&fields, ", "))), &fields));
+                return Err(self.advise(
+                    error.note(format!("it reads {}", self.names(&fields, ", "))),
+                    &fields,
+                ));
             }
             let is_held = |id| matches!(config.expressions[id], Expression::Held { .. });
             if read > 0 && !self.has_time && config.reachable(atoms()).into_iter().any(is_held) {
-                let message = format!("no record of `{path}` has the time that `{}` needs", monitor.name);
-                return Err(self.advise(Diagnostic::new(LOG_DOES_NOT_FIT, message), &config.fields_of(config.time)));
+                let message =
+                    format!("no record of `{path}` has the time that `{}` needs", monitor.name);
+                return Err(self.advise(
+                    Diagnostic::new(LOG_DOES_NOT_FIT, message),
+                    &config.fields_of(config.time),
+                ));
             }
             for need in observed.into_iter().chain(self.selection_needs(monitor)) {
                 if !self.is_met(&need) {
                     let readers = unmet.entry(need).or_default();
-                    readers.extend((readers.last() != Some(&&*monitor.name)).then_some(&*monitor.name));
+                    readers.extend(
+                        (readers.last() != Some(&&*monitor.name)).then_some(&*monitor.name),
+                    );
                 }
             }
         }
         for (need, readers) in unmet {
-            let message = format!("no record of `{path}` has the field {}", self.names(&need, " or "));
+            let message =
+                format!("no record of `{path}` has the field {}", self.names(&need, " or "));
             let readers = listed(readers.iter().map(|name| format!("`{name}`")));
-            let warning = Diagnostic::new(FIELD_NEVER_OCCURS, message).note(format!("it is read by {readers}"));
+            let warning = Diagnostic::new(FIELD_NEVER_OCCURS, message)
+                .note(format!("it is read by {readers}"));
             remarks.push(self.advise(warning, &need));
         }
         if self.records == 0 {
             let warning = Diagnostic::new(NOTHING_READ, format!("`{path}` has no records"));
-            remarks.push(warning.help("check that it is the right log; these are the empty log's verdicts"));
+            remarks.push(
+                warning.help("check that it is the right log; these are the empty log's verdicts"),
+            );
         } else if self.read.iter().all(|&read| read == 0) {
-            let warning = Diagnostic::new(NOTHING_READ, format!("no record of `{path}` is for any monitor"));
-            remarks.push(warning.help("compare each `where`, and each policy's name, with the log's values"));
+            let warning =
+                Diagnostic::new(NOTHING_READ, format!("no record of `{path}` is for any monitor"));
+            remarks.push(
+                warning.help("compare each `where`, and each policy's name, with the log's values"),
+            );
         }
         Ok(remarks)
     }
@@ -85,7 +107,8 @@ impl Fit<'_> {
     }
 
     fn needs(&self, roots: impl Iterator<Item = Id>) -> Vec<Need> {
-        let (mut needs, mut seen, mut stack) = (Vec::new(), rustc_hash::FxHashSet::default(), Vec::from_iter(roots));
+        let (mut needs, mut seen, mut stack) =
+            (Vec::new(), rustc_hash::FxHashSet::default(), Vec::from_iter(roots));
         while let Some(id) = stack.pop() {
             match (&self.config.expressions[id], &self.config.network) {
                 _ if !seen.insert(id) => {}
@@ -93,7 +116,8 @@ impl Fit<'_> {
                 (&Expression::Flag { field, event, .. }, _) => {
                     needs.push(self.config.fields_of([field, event]));
                     // What a `log` block names is meant to be there.
-                    let is_mapped = |&id: &Id| !matches!(self.config.expressions[id], Expression::Field { .. });
+                    let is_mapped =
+                        |&id: &Id| !matches!(self.config.expressions[id], Expression::Field { .. });
                     stack.extend([field, event].into_iter().filter(is_mapped));
                 }
                 (Expression::Facts { facts }, Some(network)) => {
@@ -125,15 +149,16 @@ impl Fit<'_> {
     fn advise(&self, diagnostic: Diagnostic, missing: &[usize]) -> Diagnostic {
         const SHOWN: usize = 40;
         let present = self.log.names();
-        let mut shown: Vec<_> = present.iter().take(SHOWN).map(|name| format!("`{name}`")).collect();
+        let mut shown: Vec<_> =
+            present.iter().take(SHOWN).map(|name| format!("`{name}`")).collect();
         shown.extend((present.len() > SHOWN).then(|| "…".into()));
         let has = if shown.is_empty() { "no fields".into() } else { shown.join(", ") };
         let names = || missing.iter().map(|&field| self.config.fields[field].as_str());
         let near = names().find_map(|name| Some((name, closest(name, present.iter().copied())?)));
         let usual = names().find(|&name| name == "event").or(names().next());
         let (name, column) = near.unwrap_or((usual.unwrap_or("time"), "COLUMN"));
-        diagnostic
-            .note(format!("the log has {has}"))
-            .help(format!("if the log calls it otherwise, say so in the spec: `log {{ {name} = {column}; }}`"))
+        diagnostic.note(format!("the log has {has}")).help(format!(
+            "if the log calls it otherwise, say so in the spec: `log {{ {name} = {column}; }}`"
+        ))
     }
 }

@@ -95,7 +95,14 @@ impl Instances {
     }
 
     #[inline(never)]
-    fn insert(&mut self, at: usize, hash: u32, length: usize, head: [u32; INLINE_CELLS], tail: &[u8]) -> usize {
+    fn insert(
+        &mut self,
+        at: usize,
+        hash: u32,
+        length: usize,
+        head: [u32; INLINE_CELLS],
+        tail: &[u8],
+    ) -> usize {
         let row = self.rows().end;
         self.places[at] = Place { hash, row: row as u32 };
         self.cells.extend([length as u32, self.key_tails.len() as u32]);
@@ -134,9 +141,12 @@ impl Instances {
 fn pack(bytes: &[u8]) -> [u32; INLINE_CELLS] {
     let length = bytes.len();
     let all = if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
-        u128::from(u64::from_le_bytes(*first)) | u128::from(u64::from_le_bytes(*last)) << (8 * (length - 8))
+        u128::from(u64::from_le_bytes(*first))
+            | u128::from(u64::from_le_bytes(*last)) << (8 * (length - 8))
     } else if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
-        (u64::from(u32::from_le_bytes(*first)) | u64::from(u32::from_le_bytes(*last)) << (8 * (length - 4))).into()
+        (u64::from(u32::from_le_bytes(*first))
+            | u64::from(u32::from_le_bytes(*last)) << (8 * (length - 4)))
+            .into()
     } else {
         bytes.iter().rev().fold(0, |all, &byte| all << 8 | u32::from(byte)).into()
     };
@@ -193,7 +203,8 @@ mod tests {
     fn each_key_keeps_a_row_of_its_own() {
         let mut instances = Instances::new();
         let lengths = (0..40).flat_map(|length| ["\0", "é"].map(|end| "k".repeat(length) + end));
-        let keys: Vec<_> = lengths.chain((0..3000).map(|key| key.to_string())).chain([String::new()]).collect();
+        let keys: Vec<_> =
+            lengths.chain((0..3000).map(|key| key.to_string())).chain([String::new()]).collect();
         for _ in 0..2 {
             for (row, key) in (1..).zip(&keys) {
                 assert_eq!(instances.row_of(Some(key.as_bytes())), row);

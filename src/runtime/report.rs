@@ -73,7 +73,12 @@ impl Doubts {
     const MOST_OF_A_KIND: usize = 10;
 
     #[cold]
-    pub fn raise(&mut self, kind: &'static str, subject: &[u8], warning: impl FnOnce() -> Diagnostic) {
+    pub fn raise(
+        &mut self,
+        kind: &'static str,
+        subject: &[u8],
+        warning: impl FnOnce() -> Diagnostic,
+    ) {
         let at = self.counts.iter().position(|&(other, _)| other == kind).unwrap_or_else(|| {
             self.counts.push((kind, 0));
             self.counts.len() - 1

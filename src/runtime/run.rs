@@ -29,7 +29,11 @@ pub struct Inputs<'a> {
 ///
 /// An error comes after the events of all the steps before it. A log that does not fit the
 /// monitors is an error too, so a summary always speaks of records that were understood.
-pub fn run<L: Listener>(config: &Config, inputs: Inputs, listener: &mut L) -> Result<Summary, L::Error> {
+pub fn run<L: Listener>(
+    config: &Config,
+    inputs: Inputs,
+    listener: &mut L,
+) -> Result<Summary, L::Error> {
     let (engine, scratch) = (Engine::new(config), &Scratch::new(config));
     let mut run = Run {
         idle: Evaluator { config, scratch, record: None },
@@ -52,7 +56,14 @@ pub fn run<L: Listener>(config: &Config, inputs: Inputs, listener: &mut L) -> Re
             run.read(path, &record)?;
         }
         let read = run.engine.records_read();
-        let fit = Fit { config, path, log: &log, records, read: &read, has_time: run.engine.now().is_some() };
+        let fit = Fit {
+            config,
+            path,
+            log: &log,
+            records,
+            read: &read,
+            has_time: run.engine.now().is_some(),
+        };
         fit.check()?.into_iter().for_each(|remark| run.listener.remark(remark));
     }
     if let Some(until) = inputs.until {
@@ -67,7 +78,9 @@ fn connect(config: &Config, mut streams: Vec<Stream>) -> Result<Vec<Receiver>> {
     let names = || config.remote.iter().map(|remote| remote.name.as_str());
     let mut ordered = Vec::new();
     for name in names() {
-        ordered.push(streams.iter().position(|stream| stream.monitor == name).map(|at| streams.remove(at)));
+        ordered.push(
+            streams.iter().position(|stream| stream.monitor == name).map(|at| streams.remove(at)),
+        );
     }
     if let Some(Stream { monitor, .. }) = streams.first() {
         if names().any(|name| name == monitor) {
@@ -83,8 +96,11 @@ fn connect(config: &Config, mut streams: Vec<Stream>) -> Result<Vec<Receiver>> {
         return Err(error.suggest(monitor, names(), advice));
     }
     if let Some((name, _)) = names().zip(&ordered).find(|(_, stream)| stream.is_none()) {
-        let error = Diagnostic::new(usage::BAD_OPTION, format!("the verdicts of `{name}` are needed"));
-        return Err(error.help(format!("add `--input {name}=FILE`, or `--input {name}=-` for a pipe")));
+        let error =
+            Diagnostic::new(usage::BAD_OPTION, format!("the verdicts of `{name}` are needed"));
+        return Err(
+            error.help(format!("add `--input {name}=FILE`, or `--input {name}=-` for a pipe"))
+        );
     }
     let remotes = ordered.into_iter().flatten().zip(&config.remote);
     Ok(remotes.map(|(stream, remote)| Receiver::start(stream, remote.clone())).collect())
@@ -178,7 +194,8 @@ impl<L: Listener> Run<'_, L> {
 
     /// A node's step: the record's `step` field, or in a log without one, its position.
     fn own_step(&mut self, evaluator: &Evaluator) -> u64 {
-        const ADVICE: &str = "give every record a `step`, counted from 1 across all the nodes' logs";
+        const ADVICE: &str =
+            "give every record a `step`, counted from 1 across all the nodes' logs";
         let (id, next) = (evaluator.config.step, self.step + 1);
         let number = evaluator.number(id);
         if *self.has_own_steps.get_or_insert(number.is_some()) != number.is_some() {
@@ -187,10 +204,12 @@ impl<L: Listener> Run<'_, L> {
         }
         let problem = match number {
             None => return next,
-            Some(Number::Small(above, below)) if above % below == 0 => match u64::try_from(above / below) {
-                Ok(step) if step >= next => return step,
-                _ => format!("is not after step {}", self.step),
-            },
+            Some(Number::Small(above, below)) if above % below == 0 => {
+                match u64::try_from(above / below) {
+                    Ok(step) if step >= next => return step,
+                    _ => format!("is not after step {}", self.step),
+                }
+            }
             Some(_) => "is not a step number".into(),
         };
         evaluator.reject(id, evaluator.value(id), &problem, ADVICE);
@@ -200,11 +219,14 @@ impl<L: Listener> Run<'_, L> {
     /// Settles the inputs' steps before `step` as they come, and takes in their verdicts of `step`.
     fn catch_up(&mut self, step: u64) -> Result<(), L::Error> {
         loop {
-            let progress = self.receivers.iter().map(|receiver| (receiver.inbox().complete_before, receiver));
-            let Some((complete_before, slowest)) = progress.min_by_key(|&(complete, _)| complete) else {
+            let progress =
+                self.receivers.iter().map(|receiver| (receiver.inbox().complete_before, receiver));
+            let Some((complete_before, slowest)) = progress.min_by_key(|&(complete, _)| complete)
+            else {
                 return Ok(());
             };
-            let next = |receiver: &Receiver| receiver.inbox().deliveries.front().map(|first| first.step);
+            let next =
+                |receiver: &Receiver| receiver.inbox().deliveries.front().map(|first| first.step);
             while let Some(due) = self.receivers.iter().filter_map(next).min()
                 && due < complete_before
                 && due <= step
@@ -229,8 +251,10 @@ impl<L: Listener> Run<'_, L> {
     /// `--until` is one more step, which has no record.
     fn wait_until(&mut self, until: i64) -> Result<(), L::Error> {
         if self.engine.now().is_some_and(|now| until < now) {
-            let warning = Diagnostic::new(CLOCK_DOUBT, "`--until` is earlier than the log's last time");
-            self.listener.remark(warning.help("it can only move the clock forward, so it did nothing"));
+            let warning =
+                Diagnostic::new(CLOCK_DOUBT, "`--until` is earlier than the log's last time");
+            self.listener
+                .remark(warning.help("it can only move the clock forward, so it did nothing"));
         } else if self.time.is_some() {
             let step = self.step + 1;
             self.catch_up(step)?;

@@ -84,7 +84,8 @@ impl Receiver {
     /// Waits until all verdicts of the step have come.
     pub fn wait_for(&self, step: u64) -> Result<()> {
         let is_late = |inbox: &mut Inbox| inbox.complete_before <= step && inbox.fault.is_none();
-        let inbox = self.shared.1.wait_while(self.inbox(), is_late).unwrap_or_else(PoisonError::into_inner);
+        let inbox =
+            self.shared.1.wait_while(self.inbox(), is_late).unwrap_or_else(PoisonError::into_inner);
         inbox.fault.clone().filter(|_| inbox.complete_before <= step).map_or(Ok(()), Err)
     }
 
@@ -97,8 +98,11 @@ impl Receiver {
                 continue;
             }
             let flawed = |problem: &str| {
-                let advice = format!("pass the output of `socc monitor SPEC LOG --node {}`", remote.name);
-                Diagnostic::new(BAD_STREAM, problem).on_line(&self.path, decoder.line_number(), text).help(advice)
+                let advice =
+                    format!("pass the output of `socc monitor SPEC LOG --node {}`", remote.name);
+                Diagnostic::new(BAD_STREAM, problem)
+                    .on_line(&self.path, decoder.line_number(), text)
+                    .help(advice)
             };
             let line: Line = serde_json::from_str(text).map_err(|_| flawed(NOT_A_LINE))?;
             if let Some(other) = line.monitor.as_ref().filter(|&name| *name != remote.name) {
@@ -127,7 +131,13 @@ impl Inbox {
                 self.complete_before = self.complete_before.max(step + 1);
                 self.last_mark = self.last_mark.max(step);
             }
-            Line { step: Some(step @ ..=LAST_STEP), verdict: Some(verdict), through: None, key, .. } => {
+            Line {
+                step: Some(step @ ..=LAST_STEP),
+                verdict: Some(verdict),
+                through: None,
+                key,
+                ..
+            } => {
                 if step < self.complete_before {
                     return Err("this verdict is for a step that the stream has passed already");
                 }

@@ -83,7 +83,14 @@ impl<'c> Tracker<'c> {
                 (&Expression::Since { holding, start }, _) => (Memory::Since { holding, start }, 1),
                 (&Expression::Held { of, milliseconds, inclusive }, _) => {
                     let duration = milliseconds.saturating_mul(1000).min(FOREVER) as i64;
-                    (Memory::Held(Timer { of, duration: duration + i64::from(!inclusive), is_nested }), 3)
+                    (
+                        Memory::Held(Timer {
+                            of,
+                            duration: duration + i64::from(!inclusive),
+                            is_nested,
+                        }),
+                        3,
+                    )
                 }
                 _ => continue,
             };
@@ -100,7 +107,9 @@ impl<'c> Tracker<'c> {
     }
 
     pub fn outlook(&self, cells: &[u32]) -> Outlook {
-        self.observe.verdict.outlook(|automaton| self.outlooks[automaton][cells[automaton] as usize])
+        self.observe
+            .verdict
+            .outlook(|automaton| self.outlooks[automaton][cells[automaton] as usize])
     }
 
     /// Takes a step. If the outlook of an automaton changes, gives the reasons. `wake_at` is asked
@@ -122,9 +131,13 @@ impl<'c> Tracker<'c> {
             let cells = &mut cells[*first..];
             let value = match *memory {
                 Memory::Facts => cells[0],
-                Memory::Yesterday { of } => std::mem::replace(&mut cells[0], evaluator.truth(of).into()),
+                Memory::Yesterday { of } => {
+                    std::mem::replace(&mut cells[0], evaluator.truth(of).into())
+                }
                 Memory::Since { holding, start } => {
-                    cells[0] = u32::from(evaluator.truth(start) || (cells[0] == 1 && evaluator.truth(holding)));
+                    cells[0] = u32::from(
+                        evaluator.truth(start) || (cells[0] == 1 && evaluator.truth(holding)),
+                    );
                     cells[0]
                 }
                 Memory::Held(ref timer) => {
@@ -147,7 +160,14 @@ impl<'c> Tracker<'c> {
     }
 
     #[cold]
-    fn explain(&self, index: usize, before: u32, after: u32, evaluator: &Evaluator, reasons: &mut Reasons<'c>) {
+    fn explain(
+        &self,
+        index: usize,
+        before: u32,
+        after: u32,
+        evaluator: &Evaluator,
+        reasons: &mut Reasons<'c>,
+    ) {
         if self.outlooks[index][after as usize].is_final() {
             self.observe.automata[index].step(before, |atom| {
                 let holds = evaluator.truth(self.atoms[atom]);
@@ -163,7 +183,13 @@ impl<'c> Tracker<'c> {
 
     /// Whether a `held` that asked to be woken changes now. If it has begun again since, it asks
     /// again. So each `held` of an instance is in the queue at most once.
-    pub fn is_due(&self, memory: usize, cells: &mut [u32], clock: Clock, wake_at: impl FnOnce(i64)) -> bool {
+    pub fn is_due(
+        &self,
+        memory: usize,
+        cells: &mut [u32],
+        clock: Clock,
+        wake_at: impl FnOnce(i64),
+    ) -> bool {
         let (Memory::Held(timer), _, first) = &self.memories[memory] else { return false };
         let cells = &mut cells[*first..];
         let is_waiting = cells[0] & (RUNNING | EXPIRED) == RUNNING;
@@ -179,7 +205,13 @@ impl<'c> Tracker<'c> {
 
 /// The value of a `held` in this step.
 #[inline(always)]
-fn advance(timer: &Timer, cells: &mut [u32], evaluator: &Evaluator, clock: Clock, wake_at: impl FnOnce(i64)) -> bool {
+fn advance(
+    timer: &Timer,
+    cells: &mut [u32],
+    evaluator: &Evaluator,
+    clock: Clock,
+    wake_at: impl FnOnce(i64),
+) -> bool {
     let was_running = cells[0] & RUNNING != 0;
     // Record propositions are false between records, which is no break in what the records say.
     let is_between_records = evaluator.record.is_none() && !timer.is_nested;

@@ -18,15 +18,18 @@ pub fn load(path: &Path, text: &str) -> Result<Config> {
         format: u64,
     }
     let invalid = |problem: String| {
-        let message = format!("`{}` is not a valid monitor configuration: {problem}", path.display());
+        let message =
+            format!("`{}` is not a valid monitor configuration: {problem}", path.display());
         Diagnostic::new(BAD_CONFIGURATION, message)
             .help("write it again with `socc compile SPEC --target monitor`")
     };
     let malformed = |error: serde_json::Error| invalid(error.to_string());
     let Header { format } = serde_json::from_str(text).map_err(malformed)?;
     if format != FORMAT {
-        let message =
-            format!("`{}` has format {format}, but this socc reads format {FORMAT}", path.display());
+        let message = format!(
+            "`{}` has format {format}, but this socc reads format {FORMAT}",
+            path.display()
+        );
         let error = Diagnostic::new(BAD_CONFIGURATION, message);
         return Err(error.help("install a newer socc, or compile the spec again with this one"));
     }
@@ -61,7 +64,8 @@ impl Config {
             }),
             None => Err(format!("there is no expression {id}")),
         };
-        let roles = self.network.iter().flat_map(|of| [of.event, of.from, of.to, of.agent, of.message]);
+        let roles =
+            self.network.iter().flat_map(|of| [of.event, of.from, of.to, of.agent, of.message]);
         roles.chain(self.time).chain([self.step]).try_for_each(of_record)?;
         self.check_facts()?;
 
@@ -126,7 +130,8 @@ impl Config {
     }
 
     fn check_facts(&self) -> Checked {
-        let declared: FxHashSet<_> = self.network.iter().flat_map(|network| &network.agents).collect();
+        let declared: FxHashSet<_> =
+            self.network.iter().flat_map(|network| &network.agents).collect();
         for expression in &self.expressions {
             let Expression::Facts { facts } = expression else { continue };
             require(self.network.is_some(), || "`facts` needs `network`".into())?;
@@ -157,12 +162,17 @@ impl Config {
         monitor.aggregate.validate(1 + monitor.inputs.len())?;
         let Some(observe) = &monitor.observe else {
             let reads_own = monitor.aggregate.decisions.iter().any(|decision| decision.0 == 0);
-            return require(!reads_own, || "`aggregate` reads an `observe` that is not there".into());
+            return require(!reads_own, || {
+                "`aggregate` reads an `observe` that is not there".into()
+            });
         };
         for id in observe.atom_ids() {
             require(id < self.expressions.len(), || format!("there is no expression {id}"))?;
         }
-        observe.automata.iter().try_for_each(|automaton| automaton.validate(observe.atoms.len()))?;
+        observe
+            .automata
+            .iter()
+            .try_for_each(|automaton| automaton.validate(observe.atoms.len()))?;
         observe.verdict.validate(observe.automata.len())
     }
 }

@@ -3,8 +3,8 @@
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::diagram::{Bounded, Diagram, Diagrams, MAX_STATES, MAX_WORK, TooLarge};
 use super::Function;
+use super::diagram::{Bounded, Diagram, Diagrams, MAX_STATES, MAX_WORK, TooLarge};
 
 /// A formula is stored beside its negation, so the two differ in the last bit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -68,7 +68,8 @@ impl Formulas {
         self.diagrams.spend(guards.len() + parts.len())?;
         // From the last variable up, each step adds to the top of the diagram and copies nothing.
         guards.sort_by_key(|&guard| std::cmp::Reverse(self.diagrams.top(guard)));
-        let guard = guards.iter().try_fold(Diagram::TRUE, |all, &one| self.diagrams.and(all, one))?;
+        let guard =
+            guards.iter().try_fold(Diagram::TRUE, |all, &one| self.diagrams.and(all, one))?;
         if guard != Diagram::TRUE {
             parts.push(self.add(Shape::Guard(guard))?);
         }

@@ -60,7 +60,8 @@ fn cover(
         return Ok(most);
     }
     let variable = diagrams.top(least).min(diagrams.top(most));
-    let [leasts, mosts] = [least, most].map(|bound| <[_; 2]>::from(diagrams.cofactors(bound, variable)));
+    let [leasts, mosts] =
+        [least, most].map(|bound| <[_; 2]>::from(diagrams.cofactors(bound, variable)));
     let (mut covered, mut missed) = ([Diagram::FALSE; 2], Diagram::FALSE);
     for side in [1, 0] {
         let only_here = diagrams.without(leasts[side], mosts[1 - side])?;

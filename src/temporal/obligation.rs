@@ -71,7 +71,9 @@ impl Obligations {
         self.0.len() >= other.0.len()
             && other.0.iter().all(|wanted| {
                 own.find(|found| found.formula.cmp(&wanted.formula) != Ordering::Less).is_some_and(
-                    |found| found.formula == wanted.formula && found.strictness >= wanted.strictness,
+                    |found| {
+                        found.formula == wanted.formula && found.strictness >= wanted.strictness
+                    },
                 )
             })
     }

@@ -130,7 +130,8 @@ impl Planner<'_> {
             machines.iter().fold(1, |size: usize, one| size.saturating_mul(one.unfailed_states()))
         };
         let small = machines.filter(|all| all.len() > 1 && size(all) <= MERGED_STATES);
-        let merged = small.and_then(|all| self.attempt(JOINT_WORK, |formulas| merge(formulas, &all)));
+        let merged =
+            small.and_then(|all| self.attempt(JOINT_WORK, |formulas| merge(formulas, &all)));
         Ok(match merged {
             Some(machine) => Plan::One(machine),
             None if parts.len() == 1 => parts.remove(0),
@@ -155,7 +156,11 @@ impl Planner<'_> {
     }
 
     /// Tries something that can be done without, and leaves work for what cannot.
-    fn attempt<T>(&mut self, work: u64, job: impl FnOnce(&mut Formulas) -> Bounded<T>) -> Option<T> {
+    fn attempt<T>(
+        &mut self,
+        work: u64,
+        job: impl FnOnce(&mut Formulas) -> Bounded<T>,
+    ) -> Option<T> {
         let before = self.formulas.diagrams.work_left;
         let allowed = work.min(before / 2);
         self.formulas.diagrams.work_left = allowed;

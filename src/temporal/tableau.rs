@@ -151,7 +151,8 @@ impl Expander<'_> {
                 [self.both(&holding, wait.as_slice())?, self.start(goal)?.to_vec()].concat()
             }
             Shape::Release(releaser, holding, bound) => {
-                let rest = if bound == UNBOUNDED { Some(obligation) } else { obligation.loosened() };
+                let rest =
+                    if bound == UNBOUNDED { Some(obligation) } else { obligation.loosened() };
                 let mut ends = self.start(releaser)?.to_vec();
                 ends.push(carry(rest).unwrap_or_else(|| later(Obligations::default())));
                 let holding = self.start(holding)?;
@@ -166,7 +167,8 @@ impl Expander<'_> {
     fn both(&mut self, left: &[Way], right: &[Way]) -> Bounded<Vec<Way>> {
         let diagrams = &mut self.formulas.diagrams;
         let mut ways = Vec::new();
-        for (one, other) in left.iter().flat_map(|one| right.iter().map(move |other| (one, other))) {
+        for (one, other) in left.iter().flat_map(|one| right.iter().map(move |other| (one, other)))
+        {
             diagrams.spend(1)?;
             let guard = diagrams.and(one.guard, other.guard)?;
             if guard != Diagram::FALSE {

@@ -5,8 +5,8 @@ mod printer;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::spec_args::{SpecArgs, name_and_value, reported};
 use super::Outcome;
+use super::spec_args::{SpecArgs, name_and_value, reported};
 use crate::compile::monitor::configure;
 use crate::diagnostic::{Diagnostic, Result, codes::usage};
 use crate::input::{self, log::Value, log::time};
@@ -24,13 +24,13 @@ The exit code is 1 if a root monitor is false. `unknown` is a normal verdict and
 /// Check a log against the monitors of a spec or of a compiled configuration
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-#[command(mut_arg("path", |path| path.help("The spec, or a configuration that `compile` wrote")))]
+#[command(mut_arg("path", |path| path.index(1).help("The spec, or a configuration that `compile` wrote")))]
 pub struct Args {
     #[command(flatten)]
     spec: SpecArgs,
 
     /// JSON Lines or CSV, perhaps gzipped [default: standard input]
-    #[arg(value_name = "LOG")]
+    #[arg(value_name = "LOG", index = 2)]
     log: Option<PathBuf>,
 
     /// After the last record, move the clock to this time
@@ -56,14 +56,17 @@ pub fn run(args: Args) -> Outcome {
     let standard = Path::new("-");
     let text = args.spec.read()?;
     let config = configuration(&args, text)?;
-    let needs_log = !config.node || config.monitors[0].observe.is_some() || config.remote.is_empty();
+    let needs_log =
+        !config.node || config.monitors[0].observe.is_some() || config.remote.is_empty();
     let log = args.log.as_deref().or(needs_log.then_some(standard));
 
     let stream_paths = args.inputs.iter().map(|(_, path)| Path::new(path));
     let paths = stream_paths.chain(log).chain([&*args.spec.path]);
     if paths.filter(|&path| path == standard).count() > 1 {
         let error = Diagnostic::new(usage::BAD_OPTION, "standard input can be read only once");
-        return Err(error.help("name a file or a named pipe for the log or for the other input").into());
+        return Err(error
+            .help("name a file or a named pipe for the log or for the other input")
+            .into());
     }
     let stream = |(monitor, path): &(String, String)| {
         let path = Path::new(path);
@@ -94,7 +97,8 @@ fn configuration(args: &Args, text: String) -> Outcome<Config> {
         return Ok(configured.config);
     }
     if !args.spec.defines.is_empty() {
-        let error = Diagnostic::new(usage::BAD_OPTION, "a configuration has no constants to override");
+        let error =
+            Diagnostic::new(usage::BAD_OPTION, "a configuration has no constants to override");
         return Err(error.help("pass `-D` to `socc compile`, or run the spec itself").into());
     }
     let config = runtime::load(shown(&args.spec.path), &text)?;

@@ -22,7 +22,7 @@ pub enum Style {
     Stream,
 }
 
-pub struct Printer {
+pub(super) struct Printer {
     style: Style,
     /// Flushed whenever the run may wait, so a live log's verdicts come at once.
     output: BufWriter<StdoutLock<'static>>,
@@ -47,7 +47,10 @@ struct JsonVerdict<'a> {
     inputs: &'a [(&'a str, bool)],
 }
 
-fn as_object<S: serde::Serializer>(pairs: &&[(&str, bool)], serializer: S) -> Result<S::Ok, S::Error> {
+fn as_object<S: serde::Serializer>(
+    pairs: &&[(&str, bool)],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     serializer.collect_map(pairs.iter().copied())
 }
 
@@ -65,7 +68,9 @@ impl Listener for Printer {
         let written = match self.style {
             Style::Text => writeln!(self.output, "{}", sentence(event)),
             Style::Json if event.is_stuck => Ok(()),
-            Style::Json => self.json(&JsonVerdict { step, monitor, key, verdict, line, propositions, inputs }),
+            Style::Json => {
+                self.json(&JsonVerdict { step, monitor, key, verdict, line, propositions, inputs })
+            }
             Style::Stream if event.is_stuck && !event.is_start => Ok(()),
             Style::Stream => self.json(&Line {
                 step: Some(step),
@@ -109,15 +114,22 @@ impl Printer {
         if deny_warnings && self.warnings > 0 {
             let message = format!("the log drew {}", counted(self.warnings, "warning", "warnings"));
             let error = Diagnostic::new(usage::WARNINGS_DENIED, message);
-            return Err(error.help("mend the log or the spec, or run without `--deny-warnings`").into());
+            return Err(error
+                .help("mend the log or the spec, or run without `--deny-warnings`")
+                .into());
         }
         self.check(flushed).map(|()| self.exit)
     }
 
     fn summarise(&mut self, summary: &Summary) -> io::Result<()> {
-        let width = summary.monitors.iter().map(|tally| tally.name.chars().count()).max().unwrap_or(0);
+        let width =
+            summary.monitors.iter().map(|tally| tally.name.chars().count()).max().unwrap_or(0);
         if self.style == Style::Text {
-            writeln!(self.output, "after {}:", counted(summary.records as usize, "record", "records"))?;
+            writeln!(
+                self.output,
+                "after {}:",
+                counted(summary.records as usize, "record", "records")
+            )?;
         }
         for Tally { name, is_root, satisfied, violated, unknown, stuck } in &summary.monitors {
             match self.style {
@@ -132,10 +144,17 @@ impl Printer {
                     self.json(&counts)?;
                 }
                 Style::Text => {
-                    let stuck = if *stuck > 0 { format!(" ({stuck} for ever)") } else { String::new() };
+                    let stuck =
+                        if *stuck > 0 { format!(" ({stuck} for ever)") } else { String::new() };
                     let mark = if *is_root && *violated > 0 { "  VIOLATED" } else { "" };
-                    let counts = format!("{satisfied} true, {violated} false, {unknown} unknown{stuck}");
-                    writeln!(self.output, "  {:width$}  {counts}{mark}", comment(name), width = width.min(60))?;
+                    let counts =
+                        format!("{satisfied} true, {violated} false, {unknown} unknown{stuck}");
+                    writeln!(
+                        self.output,
+                        "  {:width$}  {counts}{mark}",
+                        comment(name),
+                        width = width.min(60)
+                    )?;
                 }
             }
         }
@@ -146,7 +165,11 @@ impl Printer {
         self.stuck += 1;
         if self.stuck <= STUCK_NOTES {
             let note = Diagnostic::new(STUCK_INSTANCE, sentence(event));
-            self.remark(if self.stuck < STUCK_NOTES { note } else { note.note("more of these are not shown") });
+            self.remark(if self.stuck < STUCK_NOTES {
+                note
+            } else {
+                note.note("more of these are not shown")
+            });
         }
     }
 
@@ -175,7 +198,9 @@ fn sentence(event: &Event) -> String {
     }
     text.extend(match event.is_stuck {
         true => [" can no longer reach a verdict", "", ""],
-        false => [" is ", event.verdict.name(), if event.is_violation { " (violation)" } else { "" }],
+        false => {
+            [" is ", event.verdict.name(), if event.is_violation { " (violation)" } else { "" }]
+        }
     });
     let propositions = event.propositions.iter().map(|&(name, holds)| match holds {
         true => name.to_owned(),

@@ -46,7 +46,9 @@ pub fn configure(spec: &Spec, node: Option<&str>) -> Result<Configured> {
     let remotes = node.map(|_| {
         let inputs: FxHashSet<_> = monitors[0].inputs.iter().collect();
         let inputs = model.monitors.iter().filter(|other| inputs.contains(&other.name));
-        inputs.map(|input| Remote { name: input.name.clone(), keyed: input.per.is_some() }).collect()
+        inputs
+            .map(|input| Remote { name: input.name.clone(), keyed: input.per.is_some() })
+            .collect()
     });
     let config = builder.lowering.finish(monitors, remotes);
     config.validate().map_err(|problem| {
@@ -78,7 +80,8 @@ impl Builder<'_> {
     fn monitor(&mut self, id: MonitorId) -> Result<Monitor> {
         let source = &self.model.monitors[id];
         let observe = source.observe.map(|formula| self.observe(source, formula)).transpose()?;
-        let (aggregate, inputs) = aggregate(self.model, source.aggregate).map_err(|_| too_large(source))?;
+        let (aggregate, inputs) =
+            aggregate(self.model, source.aggregate).map_err(|_| too_large(source))?;
 
         let own = observe.as_ref().map_or(Outlook::STUCK, |observe| {
             observe.verdict.outlook(|automaton| observe.automata[automaton].outlooks()[0])
@@ -87,7 +90,11 @@ impl Builder<'_> {
         let output = aggregate.outlook(|at| at.checked_sub(1).map_or(own, input));
         self.outlooks.insert(id, output);
         if output == Outlook::STUCK || (own == Outlook::STUCK && observe.is_some()) {
-            self.warnings.push(never_a_verdict(source, output, own == Outlook::STUCK && observe.is_some()));
+            self.warnings.push(never_a_verdict(
+                source,
+                output,
+                own == Outlook::STUCK && observe.is_some(),
+            ));
         }
         let per = |name: &String| Per { name: name.clone(), key: self.lowering.field(name) };
         Ok(Monitor {
@@ -115,7 +122,10 @@ impl Builder<'_> {
         }
         if !synthesis.is_exact {
             let parts = counted(synthesis.automata.len(), "automaton", "automata");
-            let message = format!("`{}` is too large for one automaton, and is split into {parts}", source.name);
+            let message = format!(
+                "`{}` is too large for one automaton, and is split into {parts}",
+                source.name
+            );
             self.warnings.push(
                 Diagnostic::new(SPLIT_FORMULA, message)
                     .at(source.span)

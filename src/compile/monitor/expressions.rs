@@ -43,7 +43,8 @@ impl<'m> Lowering<'m> {
     /// `remotes` makes it a node's configuration.
     pub fn finish(mut self, monitors: Vec<Monitor>, remotes: Option<Vec<Remote>>) -> Config {
         let has_held = self.expressions.iter().any(|each| matches!(each, Expression::Held { .. }));
-        let has_facts = self.expressions.iter().any(|each| matches!(each, Expression::Facts { .. }));
+        let has_facts =
+            self.expressions.iter().any(|each| matches!(each, Expression::Facts { .. }));
         let model = self.model;
         Config {
             format: FORMAT,
@@ -102,19 +103,27 @@ impl<'m> Lowering<'m> {
             Term::Int(value) => number(value.clone().into()),
             Term::Number(value) => number(value.clone()),
             Term::Text(value) => E::Text { value: value.clone() },
-            &Term::Enum(kind, at) => E::Text { value: model.enums[kind].values[at as usize].clone() },
+            &Term::Enum(kind, at) => {
+                E::Text { value: model.enums[kind].values[at as usize].clone() }
+            }
             &Term::Not(of) => E::Not { of: self.term(of) },
             Term::And(parts) => E::And { of: self.junction(parts, true) },
             Term::Or(parts) => E::Or { of: self.junction(parts, false) },
             Term::Xor(parts) => E::Xor { of: self.terms(parts) },
-            &Term::Ite(test, then, otherwise) => {
-                E::If { condition: self.term(test), then: self.term(then), otherwise: self.term(otherwise) }
-            }
+            &Term::Ite(test, then, otherwise) => E::If {
+                condition: self.term(test),
+                then: self.term(then),
+                otherwise: self.term(otherwise),
+            },
             &Term::Compare(is, left, right) => self.comparison(is, left, right),
-            Term::Within(list, allowed) => E::Within { of: self.term(*list), allowed: self.terms(allowed) },
+            Term::Within(list, allowed) => {
+                E::Within { of: self.term(*list), allowed: self.terms(allowed) }
+            }
             Term::Sum(parts) => E::Sum { of: self.terms(parts) },
             &Term::Negate(of) => E::Negate { of: self.term(of) },
-            &Term::Product(left, right) => E::Product { left: self.term(left), right: self.term(right) },
+            &Term::Product(left, right) => {
+                E::Product { left: self.term(left), right: self.term(right) }
+            }
             &Term::Div(left, right, _) => E::Div { left: self.term(left), right: self.term(right) },
             &Term::Mod(left, right, _) => E::Mod { left: self.term(left), right: self.term(right) },
             Term::Count(parts) => match parts.iter().map(|&part| self.fact(part)).collect() {
@@ -122,13 +131,19 @@ impl<'m> Lowering<'m> {
                 None => E::Count { of: self.terms(parts) },
             },
             &Term::Prop(prop) => match &model.props[prop] {
-                model::Prop { definition: Some(definition), .. } => E::Prop { of: self.term(*definition) },
-                model::Prop { name, .. } => {
-                    E::Flag { name: name.clone(), field: self.field(name), event: self.field(EVENT) }
+                model::Prop { definition: Some(definition), .. } => {
+                    E::Prop { of: self.term(*definition) }
                 }
+                model::Prop { name, .. } => E::Flag {
+                    name: name.clone(),
+                    field: self.field(name),
+                    event: self.field(EVENT),
+                },
             },
             &Term::Yesterday(of) => E::Yesterday { of: self.term(of) },
-            &Term::Since(holding, start) => E::Since { holding: self.term(holding), start: self.term(start) },
+            &Term::Since(holding, start) => {
+                E::Since { holding: self.term(holding), start: self.term(start) }
+            }
             &Term::Held(of, comparison, milliseconds) => {
                 let inclusive = matches!(comparison, Comparison::AtLeast | Comparison::Less);
                 let held = E::Held { of: self.term(of), milliseconds, inclusive };
@@ -172,10 +187,13 @@ impl<'m> Lowering<'m> {
                 None => operands.push(self.term(part)),
             }
         }
-        for (facts, is_positive) in by_sign.into_iter().zip([false, true]).filter(|(facts, _)| !facts.is_empty()) {
+        for (facts, is_positive) in
+            by_sign.into_iter().zip([false, true]).filter(|(facts, _)| !facts.is_empty())
+        {
             let least = if is_positive == is_conjunction { facts.len() } else { 1 };
             let left = self.add(Expression::Facts { facts });
-            let right = self.add(Expression::Number { value: BigRational::from_integer(least.into()).into() });
+            let right = self
+                .add(Expression::Number { value: BigRational::from_integer(least.into()).into() });
             let is = if is_positive { Comparison::AtLeast } else { Comparison::Less };
             operands.push(self.add(Expression::Compare { left, is, right }));
         }
@@ -196,7 +214,9 @@ impl<'m> Lowering<'m> {
         Some(match fact {
             model::Fact::Received { agent, .. } => Fact::Received { agent: name(agent), message },
             model::Fact::Sent { agent, .. } => Fact::Sent { agent: name(agent), message },
-            model::Fact::Delivered { from, to, .. } => Fact::Delivered { from: name(from), to: name(to), message },
+            model::Fact::Delivered { from, to, .. } => {
+                Fact::Delivered { from: name(from), to: name(to), message }
+            }
             model::Fact::Believes { agent, positive, .. } => {
                 let initially = self.initial_beliefs.contains(&fact);
                 Fact::Believes { agent: name(agent), message, positive, initially }

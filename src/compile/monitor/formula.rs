@@ -66,7 +66,9 @@ impl<'m> Translation<'m> {
                 let parts = self.each(&[test, then, otherwise])?;
                 self.formulas.ite(parts[0], parts[1], parts[2])?
             }
-            Term::Next(operand) => self.formula(*operand).and_then(|later| self.formulas.next(later))?,
+            Term::Next(operand) => {
+                self.formula(*operand).and_then(|later| self.formulas.next(later))?
+            }
             &Term::Until(holding, goal, within) => {
                 let parts = self.each(&[holding, goal])?;
                 self.formulas.until(parts[0], parts[1], within)?
@@ -82,7 +84,8 @@ impl<'m> Translation<'m> {
             }
             &Term::Compare(comparison, left, right) if !self.is_opaque(id) => {
                 let (left, right) = (self.cases(left)?, self.cases(right)?);
-                let accepts = |a: &BigInt, b: &BigInt| Some(u8::from(comparison.accepts(a.cmp(b))).into());
+                let accepts =
+                    |a: &BigInt, b: &BigInt| Some(u8::from(comparison.accepts(a.cmp(b))).into());
                 self.combine(&left, &right, accepts)?.remove(&1.into()).unwrap_or(Formula::FALSE)
             }
             _ => self.atom(id)?,
@@ -109,7 +112,8 @@ impl<'m> Translation<'m> {
     /// Facts that occur nowhere else can make their list true or false at will, just as one atom can.
     fn is_private_list(&self, parts: &[TermId]) -> bool {
         let is_private = |id: &TermId| self.measures[id].1 == 1;
-        let is_fact = |id: &TermId| matches!(self.model.terms[*id], Term::Fact(_)) && is_private(id);
+        let is_fact =
+            |id: &TermId| matches!(self.model.terms[*id], Term::Fact(_)) && is_private(id);
         parts.len() > SPELT_OUT
             && parts.iter().all(|part| match &self.model.terms[*part] {
                 Term::Not(fact) => is_private(part) && is_fact(fact),
@@ -140,13 +144,17 @@ impl<'m> Translation<'m> {
             &Term::Product(a, b) => binary(a, b, |a, b| Some(a * b))?,
             &Term::Div(a, b, _) => binary(a, b, |a, b| (!b.is_zero()).then(|| a.div_euclid(b)))?,
             &Term::Mod(a, b, _) => binary(a, b, |a, b| (!b.is_zero()).then(|| a.rem_euclid(b)))?,
-            &Term::Negate(a) => self.cases(a)?.into_iter().map(|(value, case)| (-value, case)).collect(),
+            &Term::Negate(a) => {
+                self.cases(a)?.into_iter().map(|(value, case)| (-value, case)).collect()
+            }
             Term::Sum(parts) => parts.iter().try_fold(constant(0.into()), |sum, &part| {
                 self.cases(part).and_then(|part| self.combine(&sum, &part, add))
             })?,
-            Term::Count(parts) => self.each(parts)?.into_iter().rev().try_fold(constant(0.into()), |sum, part| {
-                self.combine(&sum, &Cases::from([(0.into(), !part), (1.into(), part)]), add)
-            })?,
+            Term::Count(parts) => {
+                self.each(parts)?.into_iter().rev().try_fold(constant(0.into()), |sum, part| {
+                    self.combine(&sum, &Cases::from([(0.into(), !part), (1.into(), part)]), add)
+                })?
+            }
             &Term::Ite(test, then, otherwise) => {
                 let (test, mut cases) = (self.formula(test)?, Cases::new());
                 for (guard, branch) in [(test, then), (!test, otherwise)] {
@@ -178,7 +186,12 @@ impl<'m> Translation<'m> {
         Ok(cases)
     }
 
-    fn add_case(&mut self, cases: &mut Cases, value: BigInt, conditions: [Formula; 2]) -> Bounded<()> {
+    fn add_case(
+        &mut self,
+        cases: &mut Cases,
+        value: BigInt,
+        conditions: [Formula; 2],
+    ) -> Bounded<()> {
         let condition = self.formulas.and(conditions)?;
         if condition != Formula::FALSE {
             let case = cases.entry(value).or_insert(Formula::FALSE);

@@ -32,7 +32,10 @@ pub fn draw(spec: &Spec) -> Result<Compiled> {
     let Configured { config, warnings } = configure(spec, None)?;
     let text = emit::monitor::dot(&emit::monitor::pictures(&config))?;
     let name = format!("{}.monitors.dot", spec.stem);
-    Ok(Compiled { artifacts: vec![Artifact { name, text, main: spec.model.agents.is_empty() }], warnings })
+    Ok(Compiled {
+        artifacts: vec![Artifact { name, text, main: spec.model.agents.is_empty() }],
+        warnings,
+    })
 }
 
 /// Every monitor with its automata as plain data, for reports.

@@ -25,7 +25,8 @@ impl Writer<'_> {
         }
         let (model, terms) = (self.model, &self.model.terms);
         let is_true = |id| terms.as_boolean(id) == Some(true);
-        let bound = |within: Option<u64>| within.map_or(String::new(), |steps| format!("<={steps} "));
+        let bound =
+            |within: Option<u64>| within.map_or(String::new(), |steps| format!("<={steps} "));
         match &terms[id] {
             &Term::Not(operand) => self.term(operand, !is_negated),
             &Term::Until(holding, goal, within) if is_true(holding) => {
@@ -41,7 +42,9 @@ impl Writer<'_> {
             }
             Term::And(parts) => self.joined(parts, " & "),
             Term::Or(parts) => match (&parts[..], &terms[parts[0]]) {
-                (&[_, conclusion], &Term::Not(premise)) => self.joined(&[premise, conclusion], " -> "),
+                (&[_, conclusion], &Term::Not(premise)) => {
+                    self.joined(&[premise, conclusion], " -> ")
+                }
                 _ => self.joined(parts, " | "),
             },
             Term::Xor(parts) => self.joined(parts, " ^ "),
@@ -50,7 +53,9 @@ impl Writer<'_> {
             &Term::Div(a, b, _) => self.joined(&[a, b], " div "),
             &Term::Mod(a, b, _) => self.joined(&[a, b], " % "),
             &Term::Compare(is, a, b) => self.joined(&[a, b], &format!(" {} ", is.symbol())),
-            &Term::Until(a, b, within) => self.joined(&[a, b], &format!(" U{} ", bound(within).trim_end())),
+            &Term::Until(a, b, within) => {
+                self.joined(&[a, b], &format!(" U{} ", bound(within).trim_end()))
+            }
             &Term::WeakUntil(a, b) => self.joined(&[a, b], " W "),
             &Term::Release(a, b) => self.joined(&[a, b], " R "),
             &Term::Since(a, b) => self.joined(&[a, b], " S "),
@@ -104,9 +109,11 @@ impl Writer<'_> {
         use Term::*;
         let terms = &self.model.terms;
         match terms[id] {
-            Until(holding, ..) | Since(holding, _) if terms.as_boolean(holding) == Some(true) => self.term(id, false),
-            Bool(_) | Int(_) | Number(_) | Text(_) | Enum(..) | Field(_) | Prop(_) | Not(_) | Next(_)
-            | Yesterday(_) | Count(_) => self.term(id, false),
+            Until(holding, ..) | Since(holding, _) if terms.as_boolean(holding) == Some(true) => {
+                self.term(id, false)
+            }
+            Bool(_) | Int(_) | Number(_) | Text(_) | Enum(..) | Field(_) | Prop(_) | Not(_)
+            | Next(_) | Yesterday(_) | Count(_) => self.term(id, false),
             _ => self.call("", id, false),
         }
     }

@@ -30,26 +30,30 @@ struct Labelled {
 pub fn hoa(monitor: &str, observe: &Observe) -> Result<String> {
     let count = observe.automata.len();
     let part = |(index, automaton)| {
-        let part = if count == 1 { String::new() } else { format!(", part {} of {count}", index + 1) };
+        let part =
+            if count == 1 { String::new() } else { format!(", part {} of {count}", index + 1) };
         labelled(format!("{monitor}{part}: {}", observe.formula), observe, automaton)
     };
     let automata = observe.automata.iter().enumerate().map(part).collect::<Result<_, _>>();
     let automata = automata.map_err(|TooLarge| {
         let message = format!("`{monitor}` has too many transitions to write as HOA");
-        Diagnostic::new(usage::OUTPUT_TOO_LARGE, message).help("leave out `--hoa`, or split the formula")
+        Diagnostic::new(usage::OUTPUT_TOO_LARGE, message)
+            .help("leave out `--hoa`, or split the formula")
     })?;
     render(&Hoa { automata })
 }
 
 fn labelled(name: String, observe: &Observe, automaton: &Automaton) -> Result<Labelled, TooLarge> {
-    let mut atoms: Vec<_> = automaton.decisions.iter().map(|decision| decision.0 as usize).collect();
+    let mut atoms: Vec<_> =
+        automaton.decisions.iter().map(|decision| decision.0 as usize).collect();
     if observe.automata.len() == 1 {
         atoms.extend(0..observe.atoms.len());
     }
     atoms.sort_unstable();
     atoms.dedup();
     let number = |atom: usize| atoms.partition_point(|&other| other < atom).to_string();
-    let mut states: Vec<_> = automaton.states.iter().map(|state| (state.verdict, Vec::new())).collect();
+    let mut states: Vec<_> =
+        automaton.states.iter().map(|state| (state.verdict, Vec::new())).collect();
     let mut aliases = Vec::new();
     for edge in temporal::edges(automaton)? {
         let label = match edge.guard {

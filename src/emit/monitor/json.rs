@@ -13,9 +13,11 @@ pub fn json(config: &Config) -> Result<String> {
     let mut bytes = Vec::new();
     let written = config.serialize(&mut Serializer::with_formatter(&mut bytes, Layout::default()));
     if written.is_err() || bytes.len() >= MAX_TEXT_BYTES {
-        let message = format!("the configuration would be larger than {} MiB", MAX_TEXT_BYTES >> 20);
-        return Err(Diagnostic::new(usage::OUTPUT_TOO_LARGE, message)
-            .help("run `socc monitor` on the spec itself, or compile one monitor with `--node NAME`"));
+        let message =
+            format!("the configuration would be larger than {} MiB", MAX_TEXT_BYTES >> 20);
+        return Err(Diagnostic::new(usage::OUTPUT_TOO_LARGE, message).help(
+            "run `socc monitor` on the spec itself, or compile one monitor with `--node NAME`",
+        ));
     }
     Ok(String::from_utf8_lossy(&bytes).into_owned() + "\n")
 }
@@ -36,7 +38,7 @@ macro_rules! indented_outside_rows {
         fn $method<W: ?Sized + Write>(&mut self, out: &mut W $(, $first: bool)?) -> io::Result<()> {
             let change: isize = $change;
             let before = self.table_depth;
-            if before > 0 || (change > 0 && self.is_at_table) {
+            if before > 0 || (change > 0 && std::mem::take(&mut self.is_at_table)) {
                 self.table_depth = before.saturating_add_signed(change);
             }
             if before.max(self.table_depth) > 1 {
@@ -60,8 +62,12 @@ impl Formatter for Layout {
         end_object_value() => "", 0;
     }
 
-    fn write_string_fragment<W: ?Sized + Write>(&mut self, out: &mut W, text: &str) -> io::Result<()> {
-        self.is_at_table = TABLES.contains(&text);
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        self.is_at_table = self.table_depth == 0 && TABLES.contains(&text);
         out.write_all(text.as_bytes())
     }
 }

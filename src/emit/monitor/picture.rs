@@ -42,7 +42,8 @@ pub struct EdgePicture {
 }
 
 pub fn pictures(config: &Config) -> Vec<MonitorPicture> {
-    let automata = |observe: &Observe| observe.automata.iter().map(|each| picture(observe, each)).collect();
+    let automata =
+        |observe: &Observe| observe.automata.iter().map(|each| picture(observe, each)).collect();
     let monitors = config.monitors.iter().map(|monitor| MonitorPicture {
         name: monitor.name.clone(),
         per: monitor.per.as_ref().map(|per| per.name.clone()),
@@ -56,7 +57,9 @@ pub fn pictures(config: &Config) -> Vec<MonitorPicture> {
 
 fn picture(observe: &Observe, automaton: &Automaton) -> AutomatonPicture {
     let state_count = automaton.states.len();
-    let Some(edges) = (state_count <= DRAWN_STATES).then(|| temporal::edges(automaton).ok()).flatten() else {
+    let Some(edges) =
+        (state_count <= DRAWN_STATES).then(|| temporal::edges(automaton).ok()).flatten()
+    else {
         return AutomatonPicture { state_count, states: Vec::new(), edges: Vec::new() };
     };
     let name = |atom: usize| match &observe.atoms[atom].name {
@@ -65,12 +68,17 @@ fn picture(observe: &Observe, automaton: &Automaton) -> AutomatonPicture {
     };
     let edge = |temporal::Edge { from, to, guard }| {
         let label = match guard {
-            Guard::Cubes(cubes) => abbreviate(&sum_of_products(&cubes, "true", name), LONGEST_LABEL),
+            Guard::Cubes(cubes) => {
+                abbreviate(&sum_of_products(&cubes, "true", name), LONGEST_LABEL)
+            }
             Guard::Function(_) => "(too long to show)".into(),
         };
         EdgePicture { from, to, label }
     };
-    let state = |outlook: Outlook| StatePicture { verdict: outlook.verdict(), stuck: outlook == Outlook::STUCK };
+    let state = |outlook: Outlook| StatePicture {
+        verdict: outlook.verdict(),
+        stuck: outlook == Outlook::STUCK,
+    };
     let states = automaton.outlooks().into_iter().map(state).collect();
     AutomatonPicture { state_count, states, edges: edges.into_iter().map(edge).collect() }
 }
@@ -85,10 +93,12 @@ struct Dot<'a> {
 
 /// The DAG of verdicts, and beside it each monitor's automata.
 pub fn dot(monitors: &[MonitorPicture]) -> Result<String> {
-    let numbers: rustc_hash::FxHashMap<_, _> = monitors.iter().map(|monitor| &monitor.name).zip(0..).collect();
+    let numbers: rustc_hash::FxHashMap<_, _> =
+        monitors.iter().map(|monitor| &monitor.name).zip(0..).collect();
     let mut links = Vec::new();
     for (reader, monitor) in monitors.iter().enumerate() {
-        links.extend(monitor.inputs.iter().filter_map(|input| Some((*numbers.get(input)?, reader))));
+        links
+            .extend(monitor.inputs.iter().filter_map(|input| Some((*numbers.get(input)?, reader))));
     }
     render(&Dot { monitors, links })
 }

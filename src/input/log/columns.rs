@@ -23,13 +23,16 @@ impl<'a> Columns<'a> {
     pub fn open(decoder: Decoder<'a>, names: &Names) -> Result<Self> {
         let path = decoder.path().to_owned();
         let is_column = |name: &str| names.find(name).is_some();
-        let mut table = Table::open(decoder, Expected { is_column: &is_column, is_edge_list: false })?;
+        let mut table =
+            Table::open(decoder, Expected { is_column: &is_column, is_edge_list: false })?;
         let first = table.peek_row()?.map(|row| (row.line, row.text.to_owned()));
         let (line, text) = first.unwrap_or_default();
         let mut header = table.read_header()?;
-        header.truncate(header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1));
+        header
+            .truncate(header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1));
 
-        let matches = header.iter().enumerate().filter_map(|(at, name)| Some((names.find(name)?, at)));
+        let matches =
+            header.iter().enumerate().filter_map(|(at, name)| Some((names.find(name)?, at)));
         let mut matches: Vec<_> = matches.collect();
         matches.sort_by_key(|(found, _)| (found.field, !found.is_exact));
         let mut columns = vec![ABSENT; names.count];
@@ -58,7 +61,9 @@ impl<'a> Columns<'a> {
             let message = format!("this row has {cells}, but the header has {}", self.header.len());
             return Err(Diagnostic::new(BAD_RECORD, message)
                 .on_line(&self.path, row.line, row.text)
-                .help("keep the separators of empty cells, and check that the row was not cut off"));
+                .help(
+                    "keep the separators of empty cells, and check that the row was not cut off",
+                ));
         }
         let fields = Fields::Table { row, columns: &self.columns, kind: self.kind };
         Ok(Some(Record { line: row.line, text: row.text, is_last_at_hand, fields }))

@@ -187,7 +187,13 @@ impl Objects {
 
     /// Checks the value at `at`, stores it if it is wanted, and gives its end.
     #[inline(always)]
-    fn value(&mut self, text: &mut [u8], at: usize, wanted: Option<Match>, depth: usize) -> Scanned {
+    fn value(
+        &mut self,
+        text: &mut [u8],
+        at: usize,
+        wanted: Option<Match>,
+        depth: usize,
+    ) -> Scanned {
         let (kind, start, end, after) = if text[at] == b'"' {
             let (closing, has_escapes) = scanner::string(text, at + 1)?;
             let is_rewritten = has_escapes && wanted.is_some();
@@ -299,7 +305,8 @@ mod tests {
         for _ in 0..60_000 {
             let mut line: Vec<char> = samples[random.usize(..samples.len())].chars().collect();
             for _ in 0..random.usize(..3).min(line.len()) {
-                let (at, other) = (random.usize(..line.len()), alphabet[random.usize(..alphabet.len())]);
+                let (at, other) =
+                    (random.usize(..line.len()), alphabet[random.usize(..alphabet.len())]);
                 match random.u8(..3) {
                     0 => line[at] = other,
                     1 => line.insert(at, other),

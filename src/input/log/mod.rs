@@ -97,7 +97,11 @@ impl<'a> Log<'a> {
                 Err(flaw) => {
                     let (problem, advice) = flaw.explain(decoder.line());
                     let error = Diagnostic::new(BAD_RECORD, problem).help(advice);
-                    return Err(error.on_line(decoder.path(), decoder.line_number(), decoder.line()));
+                    return Err(error.on_line(
+                        decoder.path(),
+                        decoder.line_number(),
+                        decoder.line(),
+                    ));
                 }
             }
         }
@@ -141,9 +145,9 @@ fn is_json(path: &Path, start: &str) -> bool {
     let name = name.strip_suffix(".gz").unwrap_or(&name);
     let mut lines = start.lines().map(str::trim).take(3);
     let first = lines.next().unwrap_or("");
-    let is_array = first.strip_prefix('[').is_some_and(|rest| {
-        rest.is_empty() || rest.trim_start().starts_with(['{', ']'])
-    });
+    let is_array = first
+        .strip_prefix('[')
+        .is_some_and(|rest| rest.is_empty() || rest.trim_start().starts_with(['{', ']']));
     first.starts_with('{')
         || is_array
         || lines.any(|line| line.starts_with("{\"") && line.ends_with('}'))

@@ -26,14 +26,20 @@ impl Names {
             let dots = name.match_indices('.').take(super::MAX_NESTING);
             parents.extend(dots.map(|(dot, _)| fold(&name[..dot])));
         }
-        Names { count: fields.len(), exact: fields.iter().cloned().zip(0..).collect(), folded, parents }
+        Names {
+            count: fields.len(),
+            exact: fields.iter().cloned().zip(0..).collect(),
+            folded,
+            parents,
+        }
     }
 
     pub fn find(&self, name: &str) -> Option<Match> {
         if let Some(&field) = self.exact.get(name) {
             return Some(Match { field, is_exact: true });
         }
-        let is_folded = name.bytes().all(|byte| byte.is_ascii_graphic() && !byte.is_ascii_uppercase());
+        let is_folded =
+            name.bytes().all(|byte| byte.is_ascii_graphic() && !byte.is_ascii_uppercase());
         let found = if is_folded { self.folded.get(name) } else { self.folded.get(&fold(name)) };
         Some(Match { field: (*found?)?, is_exact: false })
     }

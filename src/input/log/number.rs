@@ -134,7 +134,8 @@ fn without_grouping(text: &str, has_decimal_commas: bool) -> Result<Cow<'_, str>
     let is_grouped = |whole: &str| {
         let mut groups = whole.trim_start_matches(['-', '+']).split(is_mark);
         groups.next().is_some_and(|first| (1..=3).contains(&first.len()) && !first.starts_with('0'))
-            && groups.all(|group| group.len() == 3 && group.bytes().all(|byte| byte.is_ascii_digit()))
+            && groups
+                .all(|group| group.len() == 3 && group.bytes().all(|byte| byte.is_ascii_digit()))
     };
     let joined = |whole: &str| whole.replace(is_mark, "");
     let is_decimal = matches!(last, "." | ",") && !before.contains(last);
@@ -143,7 +144,11 @@ fn without_grouping(text: &str, has_decimal_commas: bool) -> Result<Cow<'_, str>
         return Ok(if is_uniform && is_grouped(text) { joined(text).into() } else { text.into() });
     }
     if before.contains(is_mark) {
-        return Ok(if is_grouped(before) { format!("{}.{after}", joined(before)).into() } else { text.into() });
+        return Ok(if is_grouped(before) {
+            format!("{}.{after}", joined(before)).into()
+        } else {
+            text.into()
+        });
     }
     if is_grouped(text) && (last == ",") != has_decimal_commas {
         return Err("may have a decimal mark or a mark between thousands");
@@ -169,13 +174,18 @@ mod tests {
         assert_eq!(read("1,234,567", Kind::Cell), Ok(Some("1234567".into())));
         assert_eq!(read("1,500", Kind::DecimalCommaCell), Ok(Some("1.5".into())));
         assert_eq!(read("0.125", Kind::DecimalCommaCell), Ok(Some("0.125".into())));
-        assert_eq!(read("12345678901234567891", Kind::Number), Ok(Some("12345678901234567891".into())));
+        assert_eq!(
+            read("12345678901234567891", Kind::Number),
+            Ok(Some("12345678901234567891".into()))
+        );
         assert_eq!(read("N/A", Kind::Cell), Ok(None));
     }
 
     #[test]
     fn doubtful_numbers_are_refused() {
-        assert!(read("1,500", Kind::Cell).is_err() && read("1.500", Kind::DecimalCommaCell).is_err());
+        assert!(
+            read("1,500", Kind::Cell).is_err() && read("1.500", Kind::DecimalCommaCell).is_err()
+        );
         for text in ["$15", "1,2,3", "1.2.3", "12 kg", "1/2", "true", ".", "1e999999999", "1 5"] {
             assert!(read(text, Kind::Cell).is_err(), "{text}");
         }

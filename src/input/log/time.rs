@@ -8,7 +8,8 @@ const SECOND: i64 = 1_000_000;
 /// The end of the year 9999. A larger number is a count of something finer than seconds.
 const LATEST: i64 = 253_402_300_800 * SECOND;
 
-pub const FORMS: &str = "write times as `2026-03-02T09:00:00Z`, `2026-03-02 09:00:00` or Unix seconds";
+pub const FORMS: &str =
+    "write times as `2026-03-02T09:00:00Z`, `2026-03-02 09:00:00` or Unix seconds";
 
 /// Reads times, and remembers the last date, which the next time mostly shares.
 #[derive(Default)]
@@ -65,7 +66,9 @@ pub fn of_seconds(seconds: &Number) -> Result<i64, &'static str> {
 #[inline(always)]
 fn two_digits(text: &[u8]) -> Option<i64> {
     match *text {
-        [tens @ b'0'..=b'9', ones @ b'0'..=b'9', ..] => Some(i64::from((tens - b'0') * 10 + ones - b'0')),
+        [tens @ b'0'..=b'9', ones @ b'0'..=b'9', ..] => {
+            Some(i64::from((tens - b'0') * 10 + ones - b'0'))
+        }
         _ => None,
     }
 }
@@ -78,7 +81,9 @@ fn time_of_day(text: &[u8]) -> Option<i64> {
         [b'T' | b't' | b' ', _, _, b':', _, _, rest @ ..] => {
             (two_digits(&text[1..])?, two_digits(&text[4..])?, rest)
         }
-        [b' ', hour, b':', _, _, rest @ ..] => (two_digits(&[b'0', *hour])?, two_digits(&text[3..])?, rest),
+        [b' ', hour, b':', _, _, rest @ ..] => {
+            (two_digits(&[b'0', *hour])?, two_digits(&text[3..])?, rest)
+        }
         _ => return None,
     };
     let (mut seconds, mut fraction) = (0, 0);

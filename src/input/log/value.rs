@@ -26,7 +26,18 @@ pub struct Value<'a> {
 
 /// As spreadsheets in several languages, databases and people write them.
 const TRUE_WORDS: [&str; 13] = [
-    "true", "1", "yes", "y", "t", "on", "1.0", "wahr", "vrai", "verdadero", "vero", "verdadeiro",
+    "true",
+    "1",
+    "yes",
+    "y",
+    "t",
+    "on",
+    "1.0",
+    "wahr",
+    "vrai",
+    "verdadero",
+    "vero",
+    "verdadeiro",
     "waar",
 ];
 const FALSE_WORDS: [&str; 11] =
@@ -135,9 +146,8 @@ fn member_length(text: &[u8]) -> usize {
 
 fn unquoted(member: &[u8]) -> Cow<'_, [u8]> {
     match member {
-        [b'"', inner @ .., b'"'] if inner.contains(&b'\\') => {
-            serde_json::from_slice(member).map_or(inner.into(), |text: String| text.into_bytes().into())
-        }
+        [b'"', inner @ .., b'"'] if inner.contains(&b'\\') => serde_json::from_slice(member)
+            .map_or(inner.into(), |text: String| text.into_bytes().into()),
         [b'"', inner @ .., b'"'] | [b'\'', inner @ .., b'\''] => inner.into(),
         _ => member.into(),
     }

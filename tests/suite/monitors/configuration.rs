@@ -22,7 +22,10 @@ fn a_format_1_configuration_keeps_its_verdicts() {
     // Later releases may add keys.
     for (found, expected) in run.json_lines().iter().zip(expected.lines()) {
         let expected: Value = serde_json::from_str(expected).unwrap();
-        assert!(expected.as_object().unwrap().iter().all(|(key, value)| found[key] == *value), "{found} for {expected}");
+        assert!(
+            expected.as_object().unwrap().iter().all(|(key, value)| found[key] == *value),
+            "{found} for {expected}"
+        );
     }
 }
 
@@ -30,11 +33,16 @@ fn a_format_1_configuration_keeps_its_verdicts() {
 fn a_configuration_alone_gives_its_specs_verdicts() {
     let stored = (format!("{STORED}/all.spec"), format!("{STORED}/log.jsonl"));
     let examples = [("parking", "csv"), ("boss", "jsonl"), ("calendar", "jsonl")];
-    let examples = examples.map(|(name, format)| (format!("{name}.spec"), format!("logs/{name}.{format}")));
+    let examples =
+        examples.map(|(name, format)| (format!("{name}.spec"), format!("logs/{name}.{format}")));
     for (spec, log) in examples.into_iter().chain([stored]) {
         let (project, spec, log) = (Project::empty(), fixture(&spec), fixture(&log));
-        project.write("alone", project.run(&["compile", &spec, "--target", "monitor", "-o", "-"]).stdout);
-        let [from_spec, alone] = [&spec, "alone"].map(|source| project.run(&["monitor", source, &log]).expect_exit(1));
+        project.write(
+            "alone",
+            project.run(&["compile", &spec, "--target", "monitor", "-o", "-"]).stdout,
+        );
+        let [from_spec, alone] =
+            [&spec, "alone"].map(|source| project.run(&["monitor", source, &log]).expect_exit(1));
         assert_eq!(alone.stdout, from_spec.stdout);
     }
 }
@@ -48,7 +56,8 @@ fn configurations_fit_the_published_schema() {
         let args = [&["compile", spec, "--target", "monitor", "-o", "-"], options].concat();
         Project::empty().run(&args).expect_exit(0).json()
     };
-    let stored: Value = serde_json::from_str(&read_fixture(&format!("{STORED}/all.monitor.json"))).unwrap();
+    let stored: Value =
+        serde_json::from_str(&read_fixture(&format!("{STORED}/all.monitor.json"))).unwrap();
     let mut damaged = stored.clone();
     damaged["expressions"][0]["op"] = json!("nothing");
     let configs = json!([
@@ -78,19 +87,24 @@ fn leaves<'a>(value: &'a mut Value, found: &mut Vec<&'a mut Value>) {
 
 #[test]
 fn a_damaged_configuration_is_refused_or_runs_but_never_crashes() {
-    let stored: Value = serde_json::from_str(&read_fixture(&format!("{STORED}/all.monitor.json"))).unwrap();
+    let stored: Value =
+        serde_json::from_str(&read_fixture(&format!("{STORED}/all.monitor.json"))).unwrap();
     let (project, mut random, mut refused) = (Project::empty(), fastrand::Rng::with_seed(7), 0);
     for _ in 0..200 {
         let (mut config, mut found) = (stored.clone(), Vec::new());
         leaves(&mut config, &mut found);
         let leaf = found.swap_remove(random.usize(..found.len()));
         *leaf = match leaf {
-            Value::Number(number) => json!([0, number.as_u64().unwrap() + 1, random.u64(..60), u64::MAX][random.usize(..4)]),
+            Value::Number(number) => json!(
+                [0, number.as_u64().unwrap() + 1, random.u64(..60), u64::MAX][random.usize(..4)]
+            ),
             Value::Bool(truth) => json!(!*truth),
             _ => json!(["true", "", "sum", "yesterday"][random.usize(..4)]),
         };
         project.write("damaged.json", config.to_string());
-        refused += usize::from(run_stored(project.path("damaged.json").to_str().unwrap()).stderr.contains("E0502"));
+        refused += usize::from(
+            run_stored(project.path("damaged.json").to_str().unwrap()).stderr.contains("E0502"),
+        );
     }
     assert!(refused > 50, "{refused}");
 }
@@ -104,6 +118,7 @@ fn graphviz_draws_any_names() {
         r#"prop `say "hi" \`; monitor `a"];b` per `c\` { observe F `say "hi" \`; } monitor top per `c\` { aggregate `a"];b`; }"#,
     );
     project.run(&["compile", "net.spec", "--target", "dot"]).expect_exit(0);
-    let svg = Run::of(Command::new("dot").arg("-Tsvg"), project.read("net.monitors.dot").as_bytes());
+    let svg =
+        Run::of(Command::new("dot").arg("-Tsvg"), project.read("net.monitors.dot").as_bytes());
     assert!(svg.expect_exit(0).stdout.contains(">a&quot;];b<"));
 }

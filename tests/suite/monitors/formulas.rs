@@ -33,13 +33,17 @@ impl Ltl {
 
     /// Without bounds, socc and Spot read the same text.
     pub fn text(&self, unroll_bounds: bool) -> String {
-        let suffix = |bound: &Option<usize>| bound.map_or(String::new(), |steps| format!("<={steps}"));
+        let suffix =
+            |bound: &Option<usize>| bound.map_or(String::new(), |steps| format!("<={steps}"));
         let unrolled = |holding: &str, goal: String, steps| {
-            (0..steps).fold(goal.clone(), |later, _| format!("({goal}) | (({holding}) & (X({later})))"))
+            (0..steps)
+                .fold(goal.clone(), |later, _| format!("({goal}) | (({holding}) & (X({later})))"))
         };
         match self {
             Ltl::Prop(number) => format!("p{number}"),
-            Ltl::Unary("F", Some(steps), goal) if unroll_bounds => unrolled("true", goal.text(true), *steps),
+            Ltl::Unary("F", Some(steps), goal) if unroll_bounds => {
+                unrolled("true", goal.text(true), *steps)
+            }
             Ltl::Unary(_, Some(steps), kept) if unroll_bounds => {
                 format!("!({})", unrolled("true", format!("!({})", kept.text(true)), *steps))
             }
@@ -61,7 +65,8 @@ impl Ltl {
 pub fn spec(props: usize, formulas: &[String]) -> String {
     let names: Vec<_> = (0..props).map(|number| format!("p{number}")).collect();
     let monitors = formulas.iter().enumerate();
-    let monitors = monitors.map(|(at, formula)| format!("monitor m{at} per trace {{ observe {formula}; }}\n"));
+    let monitors =
+        monitors.map(|(at, formula)| format!("monitor m{at} per trace {{ observe {formula}; }}\n"));
     format!("prop {};\n{}", names.join(", "), monitors.collect::<String>())
 }
 
@@ -69,7 +74,8 @@ pub fn traces(random: &mut Rng, props: usize, count: usize, length: usize) -> Ve
     let trace = |_| {
         // Sparse traces reach the states that lie behind a long wait.
         let sparseness = random.usize(1..4);
-        let letter = |_| (0..sparseness).fold(usize::MAX, |all, _| all & random.usize(..1 << props));
+        let letter =
+            |_| (0..sparseness).fold(usize::MAX, |all, _| all & random.usize(..1 << props));
         (0..length).map(letter).collect()
     };
     (0..count).map(trace).collect()
@@ -98,9 +104,16 @@ pub fn compare_on_traces(
     for (number, formula) in formulas.iter().enumerate() {
         for (key, trace) in traces.iter().enumerate() {
             let expected = (1..=trace.len()).find_map(|length| {
-                Some((judge(number, &trace[..length])?, ((length - 1) * traces.len() + key + 1) as u64))
+                Some((
+                    judge(number, &trace[..length])?,
+                    ((length - 1) * traces.len() + key + 1) as u64,
+                ))
             });
-            assert_eq!(found.get(&format!("m{number}[{key}]")), expected.as_ref(), "{formula} on {trace:?}");
+            assert_eq!(
+                found.get(&format!("m{number}[{key}]")),
+                expected.as_ref(),
+                "{formula} on {trace:?}"
+            );
         }
     }
 }

@@ -20,7 +20,8 @@ impl Lasso {
     }
 
     fn until(&self, holding: u32, goal: u32, bound: Option<usize>) -> u32 {
-        (0..bound.unwrap_or(self.length)).fold(goal, |reached, _| goal | holding & self.before(reached))
+        (0..bound.unwrap_or(self.length))
+            .fold(goal, |reached, _| goal | holding & self.before(reached))
     }
 
     fn satisfying(&self, formula: &Ltl) -> u32 {
@@ -41,7 +42,9 @@ impl Lasso {
                     "->" => (all ^ left) | right,
                     "<->" => all ^ left ^ right,
                     "U" => self.until(left, right, *bound),
-                    "W" => self.until(left, right, None) | (all ^ self.until(all, all ^ left, None)),
+                    "W" => {
+                        self.until(left, right, None) | (all ^ self.until(all, all ^ left, None))
+                    }
                     _ => all ^ self.until(all ^ left, all ^ right, None),
                 }
             }
@@ -54,7 +57,8 @@ fn verdict(formula: &Ltl, prefix: &[usize]) -> Option<bool> {
     let length = prefix.len() + CONTINUATION;
     for continuation in 0..1u32 << (PROPS * CONTINUATION) {
         let props = std::array::from_fn(|prop| {
-            let start = prefix.iter().rev().fold(0, |set, letter| set << 1 | (letter >> prop & 1) as u32);
+            let start =
+                prefix.iter().rev().fold(0, |set, letter| set << 1 | (letter >> prop & 1) as u32);
             start | ((continuation >> (prop * CONTINUATION)) % (1 << CONTINUATION)) << prefix.len()
         });
         for back in prefix.len()..length {
@@ -74,5 +78,7 @@ fn verdicts_come_at_the_step_that_the_definition_gives() {
     let texts: Vec<_> = trees.iter().map(|tree| tree.text(false)).collect();
     let project = Project::with_spec(&formulas::spec(PROPS, &texts));
     let traces = formulas::traces(&mut random, PROPS, 6, 5);
-    formulas::compare_on_traces(&project, &texts, &traces, |at, prefix| verdict(&trees[at], prefix));
+    formulas::compare_on_traces(&project, &texts, &traces, |at, prefix| {
+        verdict(&trees[at], prefix)
+    });
 }

@@ -5,8 +5,13 @@ use crate::support::{Project, Run};
 
 /// The monitor `m` over copies of `rule`, in which `#` is the copy's number.
 pub fn conjunction(rule: &str, copies: usize) -> String {
-    let each = |text: &str| (0..copies).map(|at| text.replace('#', &at.to_string())).collect::<Vec<_>>();
-    format!("prop c, {};\nmonitor m {{ observe {}; }}", each("a#, b#, c#").join(", "), each(rule).join(" & "))
+    let each =
+        |text: &str| (0..copies).map(|at| text.replace('#', &at.to_string())).collect::<Vec<_>>();
+    format!(
+        "prop c, {};\nmonitor m {{ observe {}; }}",
+        each("a#, b#, c#").join(", "),
+        each(rule).join(" & ")
+    )
 }
 
 fn compile(spec: &str) -> Run {
@@ -15,7 +20,9 @@ fn compile(spec: &str) -> Run {
 
 #[test]
 fn independent_rules_stay_apart_and_exact() {
-    let together = conjunction("(a# -> (!b# W c#))", 200).replace("observe ", "observe G(").replace("; }", "); }");
+    let together = conjunction("(a# -> (!b# W c#))", 200)
+        .replace("observe ", "observe G(")
+        .replace("; }", "); }");
     for spec in [conjunction("G(a# -> (!b# W c#))", 200), together] {
         assert!(!compile(&spec).expect_exit(0).stderr.contains("W0502"));
         assert_eq!(outcome(&spec, trace("a7,a150 b8 c7 b7 b150")), "m false at 5");
@@ -36,9 +43,12 @@ fn many_rules_with_a_small_automaton_are_not_split() {
 
 #[test]
 fn forty_propositions_do_not_mean_all_their_letters() {
-    let joined = |part: &str| (0..20).map(|at| part.replace('#', &at.to_string())).collect::<Vec<_>>().join(" | ");
+    let joined = |part: &str| {
+        (0..20).map(|at| part.replace('#', &at.to_string())).collect::<Vec<_>>().join(" | ")
+    };
     let rule = format!("G(({}) -> X({}))", joined("a#"), joined("(a# & b#)"));
-    let spec = format!("prop {}; monitor m {{ observe {rule}; }}", joined("a#, b#").replace(" |", ","));
+    let spec =
+        format!("prop {}; monitor m {{ observe {rule}; }}", joined("a#, b#").replace(" |", ","));
     compile(&spec).expect_exit(0);
     assert_eq!(outcome(&spec, trace("a3 a5,b5 a6,b7")), "m false at 3");
 }
@@ -60,8 +70,11 @@ fn huge_automata_are_refused() {
 
 #[test]
 fn shared_arithmetic_cannot_take_for_ever() {
-    let doublings: String = (1..60).map(|at| format!("def d{at}(x) = d{0}(x) * d{0}(x);\n", at - 1)).collect();
-    let spec = format!("def d0(x) = x;\n{doublings}prop big = d59(size) > 1; monitor m {{ observe G !big; }}");
+    let doublings: String =
+        (1..60).map(|at| format!("def d{at}(x) = d{0}(x) * d{0}(x);\n", at - 1)).collect();
+    let spec = format!(
+        "def d0(x) = x;\n{doublings}prop big = d59(size) > 1; monitor m {{ observe G !big; }}"
+    );
     monitor(&spec, "size\n2\n", &[]).expect_exit(2);
 }
 

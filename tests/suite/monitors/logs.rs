@@ -32,7 +32,9 @@ fn every_dialect_gives_the_clean_files_verdicts() {
         CSV.replace(',', "\t"),
         CSV.replace(',', " , ").replace("true", "TRUE").replace("false", "FALSE"),
         CSV.replace("true", "yes").replace("false", "0").replace('T', " ").replace("Z,", ","),
-        CSV.replace("a|b", "\"['a', 'b']\"").replace("a|c", "\"a, c\"").replace("1000.5", "\"1,000.50\""),
+        CSV.replace("a|b", "\"['a', 'b']\"")
+            .replace("a|c", "\"a, c\"")
+            .replace("1000.5", "\"1,000.50\""),
         CSV.replace('\n', ",extra\n\n,,,,,,\n"),
         format!("Audit export, March\n\n{CSV}"),
         JSON.to_owned(),
@@ -62,8 +64,18 @@ fn every_encoding_gives_the_clean_files_verdicts() {
 
 #[test]
 fn a_malformed_record_is_an_error_after_the_verdicts_before_it() {
-    let json = ["{\"id\": 1", "{\"id\": 1,}", "{\"id\": 01}", "{\"x\": tru}", "{} {}", "[1]", "7", "{\"x\": NaN}"];
-    let csv = ["1,2", "1,2,3,4,5,6,7", "\"open", "03/02/2026,1,open,,,", "2026-03-03,1,open,lots,,"];
+    let json = [
+        "{\"id\": 1",
+        "{\"id\": 1,}",
+        "{\"id\": 01}",
+        "{\"x\": tru}",
+        "{} {}",
+        "[1]",
+        "7",
+        "{\"x\": NaN}",
+    ];
+    let csv =
+        ["1,2", "1,2,3,4,5,6,7", "\"open", "03/02/2026,1,open,,,", "2026-03-03,1,open,lots,,"];
     for (good, bad, line) in [(JSON, &json[..], 4), (CSV, &csv[..], 5)] {
         for record in bad {
             let run = monitor(SPEC, format!("{good}{record}\n"), &["--json"]).expect_exit(2);
@@ -77,14 +89,17 @@ fn a_malformed_record_is_an_error_after_the_verdicts_before_it() {
 #[test]
 fn a_verdict_names_its_line_and_what_settled_it() {
     let (spec, log) = (read_fixture("parking.spec"), read_fixture("logs/parking.csv"));
-    let shown = [&[][..], &["--json"]].map(|options| monitor(&spec, &log, options).expect_exit(1).stdout);
+    let shown =
+        [&[][..], &["--json"]].map(|options| monitor(&spec, &log, options).expect_exit(1).stdout);
     crate::support::snapshot("monitor-output@parking", &shown.join("\n"));
 }
 
 #[test]
 fn a_live_log_gets_each_verdict_at_once() {
     let project = Project::with_spec("prop bad; monitor m per id { observe G !bad; }");
-    for (header, record) in [("", "{\"id\": #, \"bad\": true}\n\n"), ("id,bad\r\n", "#,yes\r\n,\r\n")] {
+    for (header, record) in
+        [("", "{\"id\": #, \"bad\": true}\n\n"), ("id,bad\r\n", "#,yes\r\n,\r\n")]
+    {
         let mut command = project.command(&["monitor", "net.spec", "--json"]);
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut log = child.stdin.take().unwrap();

@@ -3,7 +3,8 @@
 use super::{monitor, outcome};
 use crate::support::Project;
 
-const NETWORK: &str = "type Place = {paris, rome}; agent bob, cathy, jim; agent `Mary Ann` { believes gripe; }
+const NETWORK: &str =
+    "type Place = {paris, rome}; agent bob, cathy, jim; agent `Mary Ann` { believes gripe; }
     message gripe; message at(agent, Place); post gripe from bob to cathy;";
 
 fn observed(formula: &str, rows: &str) -> String {
@@ -26,7 +27,8 @@ fn facts_become_true_at_their_record_and_stay_true() {
     ] {
         assert_eq!(observed(&format!("F({fact})"), rows), format!("m true at {step}"), "{fact}");
     }
-    for fact in ["jim believes gripe", "jim received gripe from bob", "jim received at(bob, rome)"] {
+    for fact in ["jim believes gripe", "jim received gripe from bob", "jim received at(bob, rome)"]
+    {
         assert_eq!(observed(&format!("F({fact})"), rows), "", "{fact}");
     }
 }
@@ -43,7 +45,11 @@ fn certain_and_impossible_checks_are_monitors_per_run() {
 #[test]
 fn an_undeclared_recipient_is_an_outsider() {
     let spec = format!("{NETWORK} secret gripe within cathy;");
-    let run = monitor(&spec, "event,from,to,message\nsend,bob,cathy,gripe\nsend,cathy,eve,gripe\n", &["--json"]);
+    let run = monitor(
+        &spec,
+        "event,from,to,message\nsend,bob,cathy,gripe\nsend,cathy,eve,gripe\n",
+        &["--json"],
+    );
     assert_eq!(super::brief(&run), "gripe.kept false at 2");
     assert!(run.stderr.contains("declares no agent `eve`"), "{}", run.stderr);
 }
@@ -60,7 +66,10 @@ fn long_lists_of_facts_are_counted_as_they_come() {
     let rows: String = (1..3000).map(|to| format!("send,p[0],p[{to}],m\n").repeat(2)).collect();
     project.write("log.csv", format!("event,from,to,message\n{rows}"));
     let run = project.run(&["monitor", "net.spec", "log.csv", "--json"]);
-    assert_eq!(super::brief(&run), "every true at 5997, half true at 2999, none false at 9, some true at 9");
+    assert_eq!(
+        super::brief(&run),
+        "every true at 5997, half true at 2999, none false at 9, some true at 9"
+    );
     let config = project.run(&["compile", "net.spec", "--target", "monitor", "-o", "-"]).json();
     for monitor in config["monitors"].as_array().unwrap() {
         assert_eq!(monitor["observe"]["atoms"].as_array().unwrap().len(), 1);

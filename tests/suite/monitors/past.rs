@@ -29,11 +29,19 @@ impl Past {
             _ if size <= 1 => Past::Prop(random.usize(..3)),
             0 | 1 if is_timed => {
                 let comparison = [">", ">", ">=", "<", "<="][random.usize(..5)];
-                Past::Held(Past::random(random, size - 1, false).into(), comparison, random.u64(1..9))
+                Past::Held(
+                    Past::random(random, size - 1, false).into(),
+                    comparison,
+                    random.u64(1..9),
+                )
             }
-            0..4 => Past::Unary(["!", "!", "Y", "O", "H"][random.usize(..5)], Past::random(random, size - 1, is_timed).into()),
+            0..4 => Past::Unary(
+                ["!", "!", "Y", "O", "H"][random.usize(..5)],
+                Past::random(random, size - 1, is_timed).into(),
+            ),
             _ => {
-                let [left, right] = [left, size - 1 - left].map(|size| Past::random(random, size, is_timed));
+                let [left, right] =
+                    [left, size - 1 - left].map(|size| Past::random(random, size, is_timed));
                 Past::Binary(["&", "|", "S", "S"][random.usize(..4)], left.into(), right.into())
             }
         }
@@ -43,8 +51,12 @@ impl Past {
         match self {
             Past::Prop(number) => format!("p{number}"),
             Past::Unary(operator, operand) => format!("{operator}({})", operand.text()),
-            Past::Binary(operator, left, right) => format!("({}) {operator} ({})", left.text(), right.text()),
-            Past::Held(operand, comparison, seconds) => format!("held({}) {comparison} {seconds}s", operand.text()),
+            Past::Binary(operator, left, right) => {
+                format!("({}) {operator} ({})", left.text(), right.text())
+            }
+            Past::Held(operand, comparison, seconds) => {
+                format!("held({}) {comparison} {seconds}s", operand.text())
+            }
         }
     }
 
@@ -55,7 +67,9 @@ impl Past {
         match self {
             Past::Prop(number) => last.letter.is_some_and(|letter| letter >> number & 1 == 1),
             Past::Unary("!", operand) => !operand.holds(steps),
-            Past::Unary("Y", operand) => prefixes.nth(1).is_some_and(|earlier| operand.holds(earlier)),
+            Past::Unary("Y", operand) => {
+                prefixes.nth(1).is_some_and(|earlier| operand.holds(earlier))
+            }
             Past::Unary("O", operand) => prefixes.any(|prefix| operand.holds(prefix)),
             Past::Unary(_, operand) => prefixes.all(|prefix| operand.holds(prefix)),
             Past::Binary("&", left, right) => left.holds(steps) && right.holds(steps),
@@ -71,7 +85,8 @@ impl Past {
     fn is_held_at(&self, steps: &[Step], now: u64) -> bool {
         let Past::Held(operand, comparison, seconds) = self else { unreachable!() };
         let holds = |&at: &usize| operand.holds(&steps[..=at]);
-        let unbroken = (0..steps.len()).rev().take_while(|at| steps[*at].letter.is_none() || holds(at));
+        let unbroken =
+            (0..steps.len()).rev().take_while(|at| steps[*at].letter.is_none() || holds(at));
         let length = unbroken.filter(holds).last().map_or(0, |first| now - steps[first].time);
         match *comparison {
             ">" => length > *seconds,
@@ -85,7 +100,9 @@ impl Past {
         match self {
             Past::Prop(_) => false,
             Past::Unary(_, operand) => operand.changes_by(steps, now),
-            Past::Binary(_, left, right) => left.changes_by(steps, now) || right.changes_by(steps, now),
+            Past::Binary(_, left, right) => {
+                left.changes_by(steps, now) || right.changes_by(steps, now)
+            }
             Past::Held(..) => self.is_held_at(steps, now) != self.holds(steps),
         }
     }
@@ -128,7 +145,8 @@ fn past_formulas_match_the_direct_evaluator() {
     let mut random = Rng::with_seed(5);
     let mut late_verdicts = 0;
     for _ in 0..12 {
-        let formulas: Vec<_> = (0..60).map(|at| Past::random(&mut random, 3 + at % 7, at % 4 != 0)).collect();
+        let formulas: Vec<_> =
+            (0..60).map(|at| Past::random(&mut random, 3 + at % 7, at % 4 != 0)).collect();
         let (mut time, mut lines, mut log) = (100, String::new(), Vec::new());
         for _ in 0..40 {
             time += [0, 1, 1, 2, 5][random.usize(..5)];
@@ -147,7 +165,8 @@ fn past_formulas_match_the_direct_evaluator() {
         let (mut spec, mut wanted) = (String::from("prop p0, p1, p2;\n"), Verdicts::new());
         for (at, formula) in formulas.iter().enumerate() {
             let observe = format!("G(!(false S ({})))", formula.text());
-            spec += &format!("monitor m{at} per id where kind != \"test\" {{ observe {observe}; }}\n");
+            spec +=
+                &format!("monitor m{at} per id where kind != \"test\" {{ observe {observe}; }}\n");
             expected(&format!("m{at}"), formula, &log, &mut wanted);
         }
         let found = verdicts(&monitor(&spec, &lines, &["--json"]).expect_exit(1));
@@ -159,11 +178,14 @@ fn past_formulas_match_the_direct_evaluator() {
     assert!(late_verdicts > 300, "{late_verdicts}");
 }
 
-const TICKETS: &str = "prop open, close; monitor due per id { observe G !(held(!close S open) > 1h); }";
+const TICKETS: &str =
+    "prop open, close; monitor due per id { observe G !(held(!close S open) > 1h); }";
 
 #[test]
 fn a_close_after_its_deadline_is_late_with_no_record_between() {
-    let log = |close: &str| format!("time,id,event\n2026-03-02 09:00:00,7,open\n2026-03-02 {close},7,close\n");
+    let log = |close: &str| {
+        format!("time,id,event\n2026-03-02 09:00:00,7,open\n2026-03-02 {close},7,close\n")
+    };
     assert_eq!(outcome(TICKETS, log("10:00:00")), "");
     assert_eq!(outcome(TICKETS, log("10:00:00.001")), "due[7] false at 2");
 }
@@ -179,7 +201,10 @@ fn until_moves_the_clock_after_the_last_record() {
 
 #[test]
 fn what_began_before_the_first_time_began_then() {
-    assert_eq!(outcome(TICKETS, "time,id,event\n,a,open\n5000,b,x\n8600,b,x\n8601,b,x\n"), "due[a] false at 4");
+    assert_eq!(
+        outcome(TICKETS, "time,id,event\n,a,open\n5000,b,x\n8600,b,x\n8601,b,x\n"),
+        "due[a] false at 4"
+    );
 }
 
 #[test]

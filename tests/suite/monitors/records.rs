@@ -47,7 +47,16 @@ fn comparisons_read_values_as_their_users_mean_them() {
 
 #[test]
 fn every_comparison_with_a_missing_field_is_false() {
-    for definition in ["x == 1", "x != 1", "x < 1", "x != \"a\"", "x == false", "x + 1 != 0", "x != y", "x within {\"a\"}"] {
+    for definition in [
+        "x == 1",
+        "x != 1",
+        "x < 1",
+        "x != \"a\"",
+        "x == false",
+        "x + 1 != 0",
+        "x != y",
+        "x within {\"a\"}",
+    ] {
         for record in [r#"{"y": 1}"#, r#"{"x": null, "y": 1}"#] {
             assert!(!holds(definition, record), "{definition} on {record}");
         }
@@ -57,7 +66,13 @@ fn every_comparison_with_a_missing_field_is_false() {
 #[test]
 fn a_bare_proposition_is_a_field_or_an_event() {
     let spec = "prop pay; monitor m { observe F pay; }";
-    for record in [r#"{"pay": true}"#, r#"{"pay": 1}"#, r#"{"pay": "YES"}"#, r#"{"event": "pay"}"#, r#"{"Event": ["x", "pay"]}"#] {
+    for record in [
+        r#"{"pay": true}"#,
+        r#"{"pay": 1}"#,
+        r#"{"pay": "YES"}"#,
+        r#"{"event": "pay"}"#,
+        r#"{"Event": ["x", "pay"]}"#,
+    ] {
         let others = r#"{"pay": false, "event": "payment", "inner": {"pay": true}, "note": "\"pay\": true"}"#;
         assert_eq!(outcome(spec, format!("{others}\n{record}\n")), "m true at 2", "{record}");
     }

@@ -29,18 +29,26 @@ fn parse(text: &str) -> Vec<Hoa> {
         if let Some(start) = line.strip_prefix("Start: ") {
             current.start = start.parse().unwrap();
         } else if line.starts_with("AP: ") {
-            props = line.split('"').skip(1).step_by(2).map(|name| name[1..].parse().unwrap()).collect();
+            props =
+                line.split('"').skip(1).step_by(2).map(|name| name[1..].parse().unwrap()).collect();
         } else if line.starts_with("State: ") {
             current.names.push(line.split('"').nth(1).unwrap_or("").into());
             current.edges.push(Vec::new());
-        } else if let Some((label, rest)) = line.strip_prefix('[').and_then(|edge| edge.split_once(']')) {
-            let letters = |literal: &str| match literal.trim().trim_start_matches('!').parse::<usize>() {
-                Ok(number) => (0..LETTERS)
-                    .filter(|letter| (letter >> props[number] & 1 == 0) == literal.contains('!'))
-                    .fold(0, |set, letter| set | 1 << letter),
-                Err(_) => u64::MAX * u64::from(literal == "t"),
-            };
-            let cubes = label.split('|').map(|cube| cube.split('&').map(letters).fold(u64::MAX, |a, b| a & b));
+        } else if let Some((label, rest)) =
+            line.strip_prefix('[').and_then(|edge| edge.split_once(']'))
+        {
+            let letters =
+                |literal: &str| match literal.trim().trim_start_matches('!').parse::<usize>() {
+                    Ok(number) => (0..LETTERS)
+                        .filter(|letter| {
+                            (letter >> props[number] & 1 == 0) == literal.contains('!')
+                        })
+                        .fold(0, |set, letter| set | 1 << letter),
+                    Err(_) => u64::MAX * u64::from(literal == "t"),
+                };
+            let cubes = label
+                .split('|')
+                .map(|cube| cube.split('&').map(letters).fold(u64::MAX, |a, b| a & b));
             let target = rest.split_whitespace().next().unwrap().parse().unwrap();
             current.edges.last_mut().unwrap().push((cubes.fold(0, |a, b| a | b), target));
         } else if line == "--END--" {
@@ -73,14 +81,17 @@ impl Oracle {
         let mut oracle = Oracle { verdicts: Vec::new(), next: Vec::new() };
         while let Some((left, right)) = pairs.get_index(oracle.next.len()).cloned() {
             oracle.verdicts.push((left.is_empty() || right.is_empty()).then_some(right.is_empty()));
-            let after = |letter| pairs.insert_full((holds.after(&left, letter), fails.after(&right, letter))).0;
+            let after = |letter| {
+                pairs.insert_full((holds.after(&left, letter), fails.after(&right, letter))).0
+            };
             oracle.next.push((0..LETTERS).map(after).collect());
         }
         oracle
     }
 
     fn minimal_states(&self) -> usize {
-        let mut classes: Vec<_> = self.verdicts.iter().map(|each| each.map_or(2, usize::from)).collect();
+        let mut classes: Vec<_> =
+            self.verdicts.iter().map(|each| each.map_or(2, usize::from)).collect();
         let mut count = 0;
         loop {
             let mut signatures = indexmap::IndexSet::<(usize, Vec<usize>)>::new();
@@ -123,7 +134,8 @@ fn compare(ours: &[String], theirs: &[String], seed: u64) -> String {
 
     let project = Project::with_spec(&formulas::spec(PROPS, ours));
     let run = project.run(&["compile", "net.spec", "--target", "monitor", "--hoa"]).expect_exit(0);
-    let written: String = (0..ours.len()).map(|at| project.read(&format!("net.m{at}.hoa"))).collect();
+    let written: String =
+        (0..ours.len()).map(|at| project.read(&format!("net.m{at}.hoa"))).collect();
     let counts: Vec<_> = oracles.iter().map(|oracle| oracle.minimal_states().to_string()).collect();
     let read_back = spot("autfilt", &["--stats=%s"], &written);
     assert_eq!(read_back.lines().count(), ours.len());
@@ -157,8 +169,10 @@ fn random_formulas_match_the_oracle() {
         return;
     }
     let mut random = fastrand::Rng::with_seed(2);
-    let trees: Vec<_> = (0..400).map(|at| Ltl::random(&mut random, 2 + at % 4, 3 + at % 13)).collect();
-    let [ours, theirs] = [false, true].map(|unroll| trees.iter().map(|tree| tree.text(unroll)).collect::<Vec<_>>());
+    let trees: Vec<_> =
+        (0..400).map(|at| Ltl::random(&mut random, 2 + at % 4, 3 + at % 13)).collect();
+    let [ours, theirs] =
+        [false, true].map(|unroll| trees.iter().map(|tree| tree.text(unroll)).collect::<Vec<_>>());
     compare(&ours, &theirs, 3);
 }
 

@@ -11,7 +11,8 @@ fn observed(formula: &str, steps: &str) -> String {
 
 /// The sizes of the automata of the spec's first monitor.
 fn sizes(spec: &str) -> Vec<usize> {
-    let run = Project::with_spec(spec).run(&["compile", "net.spec", "--target", "monitor", "-o", "-"]);
+    let run =
+        Project::with_spec(spec).run(&["compile", "net.spec", "--target", "monitor", "-o", "-"]);
     let config = run.expect_exit(0).json();
     let automata = config["monitors"][0]["observe"]["automata"].as_array().unwrap();
     automata.iter().map(|automaton| automaton["states"].as_array().unwrap().len()).collect()
@@ -30,12 +31,15 @@ fn aggregating_verdicts_is_later_than_monitoring_the_conjunction() {
 
 #[test]
 fn an_aggregate_tries_every_completion() {
-    let inputs = format!("{PROPS} monitor s {{ observe F p; }} monitor x {{ observe a; }} monitor y {{ observe b; }}");
+    let inputs = format!(
+        "{PROPS} monitor s {{ observe F p; }} monitor x {{ observe a; }} monitor y {{ observe b; }}"
+    );
     let chosen = format!("{inputs} monitor m {{ aggregate (s & x) | (!s & y); }}");
     assert_eq!(outcome(&chosen, trace("a,b")), "m true at 1, x true at 1, y true at 1");
     let trivial = format!("{inputs} monitor m {{ aggregate s | !s; }}");
     assert!(outcome(&trivial, trace("-")).starts_with("m true at 0"));
-    let majority = format!("{inputs} monitor m {{ aggregate (s ? 1 : 0) + (x ? 1 : 0) + (y ? 1 : 0) >= 2; }}");
+    let majority =
+        format!("{inputs} monitor m {{ aggregate (s ? 1 : 0) + (x ? 1 : 0) + (y ? 1 : 0) >= 2; }}");
     assert!(outcome(&majority, trace("-")).starts_with("m false at 1"));
     let diamond = format!(
         "{PROPS} monitor s {{ observe F p; }} monitor x {{ aggregate s; }} monitor y {{ aggregate !s; }}
@@ -65,7 +69,11 @@ fn the_empty_log_has_a_verdict() {
 #[test]
 fn the_end_of_the_log_decides_nothing() {
     for (formula, steps) in [("G p", "p p"), ("F p", "- -"), ("G(a -> X b)", "a")] {
-        let run = monitor(&format!("{PROPS} monitor m {{ observe {formula}; }}"), trace(steps), &["--json"]);
+        let run = monitor(
+            &format!("{PROPS} monitor m {{ observe {formula}; }}"),
+            trace(steps),
+            &["--json"],
+        );
         let end = r#"{"end":true,"monitor":"m","true":0,"false":0,"unknown":1}"#;
         assert_eq!(run.expect_exit(0).stdout.trim(), end);
     }
@@ -76,7 +84,10 @@ fn the_end_of_the_log_decides_nothing() {
 fn giving_up_belongs_to_a_state() {
     let spec = "prop a, p; monitor m { observe a | G F p; }";
     let run = monitor(spec, trace("- -"), &[]).expect_exit(0);
-    assert!(run.stdout.starts_with("step 1, line 1: m can no longer reach a verdict: !a\n"), "{run:?}");
+    assert!(
+        run.stdout.starts_with("step 1, line 1: m can no longer reach a verdict: !a\n"),
+        "{run:?}"
+    );
     assert_eq!(run.stderr, "");
     assert_eq!(monitor(spec, trace("-"), &["--json"]).json()["stuck"], 1);
     assert_eq!(outcome(spec, trace("a")), "m true at 1");
