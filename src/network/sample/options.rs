@@ -1,0 +1,67 @@
+//! What the user can ask of the sampler.
+
+use std::sync::Arc;
+
+pub const MAX_SAMPLES: u64 = 100_000_000_000;
+pub const DEFAULT_PRECISION: f64 = 0.001;
+pub const DEFAULT_CONFIDENCE: f64 = 0.99;
+
+#[derive(Clone, Debug)]
+pub struct SampleOptions {
+    /// Exactly this many runs; together with `precision`, at most this many.
+    pub samples: Option<u64>,
+    /// The half-width to stop at, as a share of the value's range.
+    pub precision: Option<f64>,
+    pub confidence: f64,
+    pub seed: u64,
+    /// One for each core by default.
+    pub threads: Option<usize>,
+    /// Plays every round even where the order makes no difference.
+    pub literal: bool,
+    pub progress: Progress,
+}
+
+impl Default for SampleOptions {
+    fn default() -> Self {
+        SampleOptions {
+            samples: None,
+            precision: None,
+            confidence: DEFAULT_CONFIDENCE,
+            seed: 0,
+            threads: None,
+            literal: false,
+            progress: Progress::default(),
+        }
+    }
+}
+
+impl SampleOptions {
+    pub fn half_width(&self) -> f64 {
+        self.precision.unwrap_or(DEFAULT_PRECISION)
+    }
+
+    pub(super) fn is_fixed(&self) -> bool {
+        self.samples.is_some() && self.precision.is_none()
+    }
+}
+
+/// Is told, from any thread, how many runs are done of the most that may be needed. The two are
+/// equal when sampling ends.
+#[derive(Clone, Default)]
+pub struct Progress(Option<Arc<dyn Fn(u64, u64) + Send + Sync>>);
+
+impl Progress {
+    pub fn new(listener: impl Fn(u64, u64) + Send + Sync + 'static) -> Progress {
+        Progress(Some(Arc::new(listener)))
+    }
+
+    pub(super) fn report(&self, done: u64, planned: u64) {
+        self.0.iter().for_each(|listener| listener(done, planned));
+    }
+}
+
+impl std::fmt::Debug for Progress {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("Progress")
+    }
+}

@@ -1,0 +1,73 @@
+//! How many runs to make, and when to look at them.
+//!
+//! The looks are fixed before the first run and share the allowed error between them, so all their
+//! intervals hold together and stopping at any of them is sound.
+
+use super::lanes::LANES;
+use super::{MAX_SAMPLES, SampleOptions, interval};
+
+const LOOKS: i32 = 24;
+/// With a fixed number of runs, the earlier looks matter only after a time-out.
+const SHARE_OF_EARLY_LOOKS: f64 = 0.001;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Look {
+    pub runs: u64,
+    pub error: f64,
+}
+
+/// `is_proportion`: whether every run gives 0 or 1.
+pub fn looks(options: &SampleOptions, is_proportion: bool) -> Vec<Look> {
+    let error = 1.0 - options.confidence;
+    let share = error / f64::from(LOOKS);
+    let last =
+        options.samples.unwrap_or_else(|| enough(options.half_width(), share, is_proportion));
+    let blocks = (last as f64 / LANES as f64).max(1.0);
+    let mut runs: Vec<_> = (0..LOOKS - 1)
+        .map(|look| {
+            blocks.powf(f64::from(look) / f64::from(LOOKS - 1)).round() as u64 * LANES as u64
+        })
+        .filter(|&runs| runs < last)
+        .collect();
+    runs.dedup();
+    let early = if options.is_fixed() { share * SHARE_OF_EARLY_LOOKS } else { share };
+    let last = Look { runs: last, error: error - early * runs.len() as f64 };
+    runs.into_iter().map(|runs| Look { runs, error: early }).chain([last]).collect()
+}
+
+/// A number of runs that gives the precision whatever their outcome.
+fn enough(precision: f64, error: f64, is_proportion: bool) -> u64 {
+    let radius = |runs: u64| match is_proportion {
+        // Hoeffding's bound, which is never inside Clopper and Pearson's.
+        true => ((2.0 / error).ln() / (2 * runs) as f64).sqrt(),
+        false => interval::mean_radius(0.25 * runs as f64 / (runs - 1) as f64, runs, error),
+    };
+    let mut runs = LANES as u64;
+    while radius(runs) > precision && runs < MAX_SAMPLES {
+        runs = (runs + runs / 32).next_multiple_of(LANES as u64);
+    }
+    runs.min(MAX_SAMPLES)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_looks_spend_no_more_than_the_allowed_error() {
+        for (samples, precision) in [
+            (None, None),
+            (Some(1), None),
+            (Some(70_000), None),
+            (Some(900), Some(0.1)),
+            (None, Some(1e-9)),
+        ] {
+            let looks =
+                looks(&SampleOptions { samples, precision, ..SampleOptions::default() }, true);
+            assert!(looks.iter().map(|look| look.error).sum::<f64>() < 0.010_000_001);
+            assert!(looks.iter().all(|look| look.error > 0.0));
+            assert!(looks.is_sorted_by(|a, b| a.runs < b.runs && a.runs % LANES as u64 == 0));
+            assert!(samples.is_none_or(|samples| looks[looks.len() - 1].runs == samples));
+        }
+    }
+}
