@@ -155,7 +155,10 @@ impl<'a> Sample<'a> {
         let usual = extents.get(extents.len() / 2).copied().unwrap_or(0);
         let needed = if self.expected.is_edge_list { usual.min(2) } else { usual };
         let is_row = |&(_, line): &(usize, &str)| {
-            !is_marked(line) && self.shape(line, delimiter).extent >= needed
+            let shape = self.shape(line, delimiter);
+            // Under a lone column name, `Mary Ann` is one cell of a broken table and not a link.
+            let is_lone_header = delimiter == BLANKS && shape.known > 0;
+            !is_marked(line) && (shape.extent >= needed || is_lone_header)
         };
         let start = self.lines.iter().position(is_row).unwrap_or(self.lines.len());
         Layout { delimiter, start, is_named: false, rival }

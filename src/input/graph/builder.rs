@@ -3,10 +3,10 @@
 use std::collections::hash_map::Entry;
 use std::path::Path;
 
-use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
 use super::chances::Chances;
+use super::names::{self, Names};
 use super::{FORMATS, Follow, Graph, GraphOptions};
 use crate::diagnostic::codes::input::{
     BAD_LINK, EMPTY_GRAPH, GRAPH_DOUBT, GRAPH_READ, INPUT_TOO_LARGE,
@@ -17,8 +17,6 @@ use crate::input::decode::Decoder;
 pub const MAX_PEOPLE: usize = 5_000_000;
 /// Counted as written, with repeats and self-loops.
 pub const MAX_LINKS: usize = 10_000_000;
-
-pub type Names = IndexSet<String, FxBuildHasher>;
 
 /// A link as the file has it, between indices that `Builder::person` gave.
 #[derive(Clone, Copy)]
@@ -171,7 +169,7 @@ impl<'a> Builder<'a> {
         }
         let note =
             self.readings.iter().fold(Diagnostic::new(GRAPH_READ, message), Diagnostic::note);
-        let mut doubts = doubts_about_names(&self.people);
+        let mut doubts = names::doubts(&self.people);
         if kept == 0 {
             doubts.push(("has no links between different people".into(), "check the export"));
         }
@@ -185,37 +183,4 @@ impl<'a> Builder<'a> {
             chances: self.chances.into_values(),
         })
     }
-}
-
-/// Signs that one person has two names, or two people one.
-fn doubts_about_names(people: &Names) -> Vec<(String, &'static str)> {
-    let mut doubts = Vec::new();
-    let is_rounded =
-        |name: &&String| name.contains("E+") && name.replace(',', ".").parse::<f64>().is_ok();
-    if let Some(name) = people.iter().find(is_rounded) {
-        let doubt =
-            format!("has the name `{name}`, which looks like an id that a spreadsheet rounded");
-        doubts.push((doubt, "export the ids as text: rounding can make two people one"));
-    }
-    let mut by_plain_form = FxHashMap::default();
-    let twins = people.iter().find_map(|name| {
-        let plain = plain_form(name)?;
-        Some((people.get(&plain).or_else(|| by_plain_form.insert(plain, name))?, name))
-    });
-    if let Some((one, other)) = twins {
-        let doubt = format!("has both `{one}` and `{other}`, which count as two people");
-        doubts.push((doubt, "if they are one, spell them alike"));
-    }
-    doubts
-}
-
-/// A name in lower case with single spaces, and a number without `.0`, if that is a change.
-fn plain_form(name: &str) -> Option<String> {
-    if name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'_') {
-        return None;
-    }
-    let whole = name.strip_suffix(".0").filter(|digits| digits.parse::<u64>().is_ok());
-    let plain =
-        whole.unwrap_or(name).split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
-    (plain != name).then_some(plain)
 }

@@ -3,7 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::Graph;
-use super::builder::{Builder, Link, Names, check_links, intern};
+use super::builder::{Builder, Link, check_links, intern};
+use super::names::Names;
 use crate::diagnostic::codes::input::BAD_GRAPH_FILE;
 use crate::diagnostic::{Diagnostic, Result};
 

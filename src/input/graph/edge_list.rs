@@ -1,6 +1,7 @@
 //! Graphs with a link in each row: CSV, TSV and edge lists.
 
 use super::builder::{Builder, Link};
+use super::names::{is_number, tidy};
 use super::{Graph, GraphOptions};
 use crate::diagnostic::codes::input::{BAD_LINK, BAD_TABLE, GRAPH_COLUMNS, GRAPH_DOUBT};
 use crate::diagnostic::{Diagnostic, Result, counted, listed};
@@ -63,7 +64,7 @@ pub fn read(decoder: Decoder, mut builder: Builder) -> Result<Graph> {
     let mut table = Table::open(decoder, Expected { is_column: &is_column, is_edge_list: true })?;
     let is_spaced = table.is_parted_by_blanks();
     if let Some(row) = table.peek_row()? {
-        let names = [0, 1].map(|column| row.cell(column).trim().to_owned());
+        let names = [0, 1].map(|column| tidy(row.cell(column)).into_owned());
         let width = width(row, is_spaced);
         let first = FirstRow { names, line: row.line, text: row.text.to_owned(), width };
         if table.is_named() || options.columns.is_some() || options.chance_column.is_some() {
@@ -103,7 +104,7 @@ fn read_without_header(table: &mut Table, builder: &mut Builder, first: &FirstRo
     // Words above numbers are a header, if only numbers follow.
     let is_word = |name: &String| name.contains(char::is_alphabetic);
     let over_numbers =
-        table.peek_row()?.is_some_and(|row| is_number(row.cell(0)) && is_number(row.cell(1)));
+        table.peek_row()?.is_some_and(|row| row.cells().take(2).all(|cell| is_number(&tidy(cell))));
     let is_set_aside = over_numbers && first.names.iter().all(is_word);
     let add_first = |builder: &mut Builder| {
         add(builder, first.names.each_ref().map(String::as_str), None, false).map_err(at_first)
@@ -175,10 +176,10 @@ fn read_rows(
                 "write one link a line, quote names that hold the separator, and start a title with `#`",
             )));
         }
-        let names = [columns.follower, columns.followee].map(|column| row.cell(column).trim());
+        let names = [columns.follower, columns.followee].map(|column| tidy(row.cell(column)));
         let chance = columns.chance.map(|column| row.cell(column));
         let is_undirected = columns.direction.is_some_and(|at| is_same(row.cell(at), "undirected"));
-        watch(add(builder, names, chance, is_undirected).map_err(here)?);
+        watch(add(builder, [&names[0], &names[1]], chance, is_undirected).map_err(here)?);
     }
     Ok(())
 }
@@ -274,8 +275,4 @@ fn simplified(cell: &str) -> String {
     name.retain(char::is_alphanumeric);
     name.truncate(name.strip_suffix("id").unwrap_or(&name).len());
     name
-}
-
-fn is_number(name: &str) -> bool {
-    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_digit())
 }

@@ -6,6 +6,7 @@ mod document;
 mod edge_list;
 mod gml;
 mod graphml;
+mod names;
 
 use std::io::Read;
 use std::path::Path;

@@ -67,6 +67,7 @@ fn names_keep_their_spaces_commas_and_marks() {
         &[
             "from,to\n\"Doe, Jo\",#Al B\n",
             "Doe, Jo;#Al B\n",
+            "Doe, Jo;#Al\u{A0}B\n",
             "Doe, Jo\t#Al B\n",
             "\"Doe, Jo\" \"#Al B\"\n",
         ],
@@ -76,7 +77,11 @@ fn names_keep_their_spaces_commas_and_marks() {
 
 #[test]
 fn an_unknown_header_is_told_only_above_numbers() {
-    assert_links(&plain(), "1>2 2>3", &["id1,id2\n1,2\n2,3\n", "u v\n1 2\n2 3\n"]);
+    assert_links(
+        &plain(),
+        "1>2 2>3",
+        &["id1,id2\n1,2\n2,3\n", "u v\n1 2\n2 3\n", "u,v\n1.0,2\n2.0,3\n"],
+    );
     assert_links(&plain(), "1>2 2>u u>v", &["u v\n1 2\n2 u\n"]);
     let graph = read_with("User A,User B\nann,bob\n", &plain()).unwrap();
     assert!(graph.remarks[1].message.contains("may be a header"));
@@ -146,7 +151,7 @@ fn the_note_accounts_for_every_line() {
 
 #[test]
 fn names_that_may_be_one_person_draw_a_warning() {
-    for text in ["Bob ann\nbob cy", "1 2\n1.0 3", "1.23457E+17 2", "a b,c\na  b,d"] {
+    for text in ["Bob ann\nbob cy", "1,2\n1 001,3", "a NaN", "1.23457E+17 2", "a b,c\na  b,d"] {
         assert_eq!(read_with(text, &plain()).unwrap().remarks[1].code.id, "W0601", "{text}");
     }
 }
@@ -157,6 +162,7 @@ fn what_is_ambiguous_or_broken_is_an_error_at_its_line() {
     let cases = [
         ("a b\nMary Ann b\n", plain(), 2, "has 3 cells, but line 1 has 2"),
         ("a b\nc d\ne\n", plain(), 3, "two names"),
+        ("Source\nMary Ann\nJo Doe\n", plain(), 1, "two names"),
         ("from,to\n,b\n", plain(), 2, "two names"),
         ("from,to\nDoe, Jo,b\n", plain(), 2, "3 cells"),
         ("user,follower\na,b\n", plain(), 1, "does not say who follows whom"),

@@ -1,0 +1,72 @@
+//! What spreadsheets and copying do to people's names.
+
+use std::borrow::Cow;
+
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+pub type Names = IndexSet<String, FxBuildHasher>;
+
+/// What programs write where a value is missing.
+const PLACEHOLDERS: [&str; 13] = [
+    "NaN", "nan", "NA", "N/A", "n/a", "NULL", "null", "None", "\\N", "-", "#N/A", "#REF!",
+    "#DIV/0!",
+];
+
+/// A cell as a name: without padding or no-break spaces, and `7` for the `7.0` of a float column.
+#[inline]
+pub fn tidy(cell: &str) -> Cow<'_, str> {
+    if cell.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'.') {
+        return cell.into();
+    }
+    let name = cell.trim();
+    match name.strip_suffix(".0") {
+        Some(whole) if is_number(whole) => whole.into(),
+        _ if name.contains('\u{A0}') => name.replace('\u{A0}', " ").into(),
+        _ => name.into(),
+    }
+}
+
+pub fn is_number(name: &str) -> bool {
+    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Signs that one person has two names, or two people one, each with its advice.
+pub fn doubts(people: &Names) -> Vec<(String, &'static str)> {
+    let mut doubts = Vec::new();
+    let has_ids = 2 * people.iter().filter(|name| is_number(name)).count() >= people.len();
+    let is_formatted = |name: &&String| {
+        let is_figure = !is_number(name)
+            && name.starts_with(char::is_numeric)
+            && name.chars().all(|c| c.is_numeric() || c.is_whitespace() || ".,+Ee".contains(c));
+        is_figure && (has_ids || name.contains("E+"))
+    };
+    if let Some(name) = people.iter().find(is_formatted) {
+        let doubt = format!("has the name `{name}`, which looks like an id formatted as a number");
+        doubts.push((doubt, "export the ids as text: rounding can make two people one"));
+    }
+    if let Some(name) = PLACEHOLDERS.iter().find(|&&name| people.contains(name)) {
+        let doubt = format!("has the name `{name}`, which looks like a missing value");
+        doubts
+            .push((doubt, "remove its links, which join everyone who has them through one person"));
+    }
+    let mut by_plain_form = FxHashMap::default();
+    let twins = people.iter().find_map(|name| {
+        let plain = plain_form(name)?;
+        Some((people.get(&plain).or_else(|| by_plain_form.insert(plain, name))?, name))
+    });
+    if let Some((one, other)) = twins {
+        let doubt = format!("has both `{one}` and `{other}`, which count as two people");
+        doubts.push((doubt, "if they are one, spell them alike, in case, spaces and Unicode form"));
+    }
+    doubts
+}
+
+/// A name in lower case with single spaces, if that is a change.
+fn plain_form(name: &str) -> Option<String> {
+    if name.bytes().all(|byte| byte.is_ascii_graphic() && !byte.is_ascii_uppercase()) {
+        return None;
+    }
+    let plain = name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+    (plain != name).then_some(plain)
+}
