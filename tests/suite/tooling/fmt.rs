@@ -127,7 +127,7 @@ fn a_scrambled_and_formatted_spec_gives_the_same_answers() {
             respaced(&source, |_| random.choice([" ", "\n", " // x\n", " /**/ "]).unwrap().into());
         let answers = |source: &str| {
             let answers = Project::with_spec(source).answers(&[]);
-assert!(answers.iter().all(|each| each["verdict"] != "unknown"), "{name}");
+            assert!(answers.iter().all(|each| each["verdict"] != "unknown"), "{name}");
             answers
                 .iter()
                 .map(|each| ["name", "verdict", "exact"].map(|key| each[key].clone()))

@@ -4,3 +4,4 @@ mod editors;
 mod fmt;
 mod graphs;
 mod lsp;
+mod pipelines;

@@ -1,0 +1,134 @@
+//! `socc verdict`, and the Makefile that drives it.
+
+use std::process::Command;
+use std::sync::LazyLock;
+use std::time::{Duration, SystemTime};
+
+use serde_json::Value;
+
+use crate::support::{Project, Run, fixture, snapshot, tools};
+
+const SPEC: &str = "
+var heads: bool;
+agent ann { observes heads; }
+check knows: Kw[ann] heads;
+";
+const REPLY: &str = "out/net.knows.smt2.out";
+
+fn compiled(source: &str, target: &str) -> Project {
+    let project = Project::with_spec(source);
+    project.run_bare(&["compile", "net.spec", "--target", target, "-o", "out"]).expect_exit(0);
+    project
+}
+
+fn verdicts(project: &Project, exit: i32) -> Value {
+    project.run_bare(&["verdict", "out", "--json"]).expect_exit(exit).json()["checks"].clone()
+}
+
+#[track_caller]
+fn assert_unknown(project: &Project, cause: &str) {
+    let answer = &verdicts(project, 3)[0];
+    assert!(answer["reason"].as_str().unwrap().contains(cause), "{answer}");
+}
+
+fn age(project: &Project, name: &str, hours: u64) {
+    static START: LazyLock<SystemTime> = LazyLock::new(SystemTime::now);
+    let then = *START - Duration::from_secs(3600 * hours);
+    std::fs::File::options()
+        .write(true)
+        .open(project.path(name))
+        .unwrap()
+        .set_modified(then)
+        .unwrap();
+}
+
+#[test]
+fn saved_replies_become_verdicts_and_exit_codes() {
+    let project = compiled(SPEC, "smt");
+    // The second is what PowerShell's `>` writes.
+    for (reply, verdict, exit) in
+        [(&b"unsat\n"[..], "holds", 0), (b"\xFF\xFEs\0a\0t\0\r\0\n\0", "fails", 1)]
+    {
+        project.write(REPLY, reply);
+        assert_eq!(verdicts(&project, exit)[0]["verdict"], verdict);
+    }
+}
+
+#[test]
+fn a_missing_stale_or_unreadable_reply_is_unknown() {
+    let project = compiled(SPEC, "smt");
+    assert_unknown(&project, "is missing");
+    for reply in ["", "timeout\n", "(error \"line 3: unknown constant\")\nunsat\n", "unsat\n\0"] {
+        project.write(REPLY, reply);
+        assert_unknown(&project, "net.knows.smt2.out");
+    }
+    project.write(REPLY, "unsat\n");
+    age(&project, REPLY, 1);
+    assert_unknown(&project, "is older than `net.knows.smt2`");
+}
+
+#[test]
+fn a_manifest_cannot_point_outside_its_folder() {
+    let project = compiled(SPEC, "smt");
+    let manifest = project.read("out/net.smt.json").replace("net.knows.smt2", "../other.smt2");
+    project.write("out/net.smt.json", manifest);
+    project.write("other.smt2", "");
+    project.write("other.smt2.out", "unsat\n");
+    assert_unknown(&project, "not a reply in its folder");
+}
+
+#[test]
+fn answers_of_several_specs_say_whose_they_are() {
+    let project = compiled(SPEC, "smt");
+    project.write("old.spec", SPEC);
+    project.run(&["compile", "old.spec", "--target", "smt", "-o", "out"]).expect_exit(0);
+    let answers = verdicts(&project, 3);
+    assert_eq!([&answers[0]["spec"], &answers[1]["spec"]], ["net", "old"]);
+}
+
+#[test]
+fn a_folder_without_a_usable_manifest_is_bad_input() {
+    let project = Project::empty();
+    project.write("out/notes.txt", "");
+    let stderr = project.run(&["verdict", "out"]).expect_exit(2).stderr;
+    snapshot(
+        "diagnostic@E0707_no_manifest",
+        &format!("socc verdict out\n\n--- exit 2 ---\n{stderr}"),
+    );
+    project.write("out/net.smt.json", "{}");
+    assert!(project.run(&["verdict", "out"]).expect_exit(2).stderr.contains("net.smt.json"));
+    project.run(&["verdict", "absent"]).expect_exit(2);
+}
+
+#[test]
+fn the_makefile_works_again_exactly_when_an_input_changes() {
+    if !tools::have("make") || !tools::have("z3") {
+        return;
+    }
+    let project = Project::empty();
+    let inputs = ["Makefile", "net.spec", "team.spec", "follows.csv"];
+    for name in inputs {
+        project.write(name, std::fs::read(fixture(&format!("pipeline/{name}"))).unwrap());
+    }
+    let make = |exit: i32| {
+        let mut command = Command::new("make");
+        command
+            .args(["-j2", "verdict"])
+            .env("SOCC", env!("CARGO_BIN_EXE_socc"))
+            .env_remove("MAKEFLAGS");
+        let stdout = Run::of(command.current_dir(project.path("")), b"").expect_exit(exit).stdout;
+        // Whatever is written next is newer than all this, however coarse the clock.
+        inputs.iter().for_each(|name| age(&project, name, 2));
+        for entry in std::fs::read_dir(project.path("out")).unwrap() {
+            age(&project, entry.unwrap().path().to_str().unwrap(), 1);
+        }
+        stdout
+    };
+    assert!(make(0).contains("team_only: holds"));
+    let again = make(0);
+    assert!(!again.contains(" compile ") && again.contains("team_knows: holds"), "{again}");
+    project.write("follows.csv", "follower,followee\nbob,ann\ncy,ann\n");
+    assert!(make(2).contains("team_only: fails"));
+    project.write("team.spec", "group team = ann, bob, cy;");
+    assert!(make(0).contains("team_only: holds"));
+}
