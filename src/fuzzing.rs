@@ -1,19 +1,54 @@
 //! Entry points for the fuzz targets in `tests/fuzz/`. Each panics if a promise is broken.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, codes::usage::INTERNAL};
 use crate::input::graph::{self, GraphOptions};
 use crate::solvers::checker::{self, Value};
-use crate::source::Sources;
+use crate::source::{FileId, Loader, Sources};
+use crate::spec::{LoadOptions, Spec};
+use crate::{format, input, runtime, solvers, stack, verify};
 
 /// Rendering cuts text at byte offsets, so it is part of every target.
 fn render<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>, sources: &Sources) {
     for diagnostic in diagnostics {
+        assert_ne!(diagnostic.code, INTERNAL, "{}", diagnostic.message);
         diagnostic.render(sources, false);
         diagnostic.to_json(sources);
     }
+}
+
+/// Stands in for the disk: every spec includes itself, and every other file is one small graph.
+struct Files<'a>(&'a str);
+
+impl Loader for Files<'_> {
+    fn open(&self, path: &Path) -> io::Result<Box<dyn Read>> {
+        let is_spec = path.extension().is_some_and(|ending| ending == "spec");
+        let text = if is_spec { self.0 } else { "from,to,p\n1,34,0.5\n34,bob,1\nbob,1,0\n" };
+        Ok(Box::new(io::Cursor::new(text.to_owned())))
+    }
+
+    fn identify(&self, path: &Path) -> PathBuf {
+        path.file_name().unwrap_or_default().into()
+    }
+}
+
+pub fn spec(bytes: &[u8]) {
+    let path = Path::new("net.spec");
+    let Ok(text) = input::read_text(path, bytes) else { return };
+    stack::with_room(|| {
+        match Spec::load(path.into(), text.clone(), &Files(&text), &LoadOptions::default()) {
+            Ok(spec) => render(&spec.remarks, &spec.sources),
+            Err(rejected) => render(rejected.diagnostics.iter().take(8), &rejected.sources),
+        }
+        match format::format(FileId(0), &text) {
+            Ok(tidy) => assert_eq!(format::format(FileId(0), &tidy), Ok(tidy)),
+            Err(errors) => assert_ne!(errors[0].code, INTERNAL),
+        }
+    });
 }
 
 pub fn graph(bytes: &[u8]) {
@@ -42,8 +77,50 @@ pub fn graph(bytes: &[u8]) {
     }
 }
 
+struct Quiet;
+
+impl runtime::Listener for Quiet {
+    type Error = Diagnostic;
+
+    fn event(&mut self, _: &runtime::Event) -> Result<(), Diagnostic> {
+        Ok(())
+    }
+
+    fn remark(&mut self, remark: Diagnostic) {
+        render([&remark], &Sources::default());
+    }
+}
+
+fn monitor(config: &runtime::Config, log: &[u8]) -> Result<(), Diagnostic> {
+    let log = Box::new(io::Cursor::new(log.to_vec()));
+    let inputs = runtime::Inputs { log: Some((Path::new("log"), log)), ..Default::default() };
+    runtime::run(config, inputs, &mut Quiet).map(drop)
+}
+
+pub fn log(bytes: &[u8]) {
+    static CONFIG: LazyLock<runtime::Config> = LazyLock::new(|| {
+        let text = include_str!("../fixtures/compat/monitor-format-1/all.monitor.json");
+        runtime::load(Path::new("config"), text).expect("the fixture loads")
+    });
+    render(monitor(&CONFIG, bytes).as_ref().err(), &Sources::default());
+}
+
+/// A configuration that loads must also run.
+pub fn configuration(bytes: &[u8]) {
+    let log = include_bytes!("../fixtures/compat/monitor-format-1/log.jsonl");
+    let outcome = stack::with_room(|| {
+        let config = runtime::load(Path::new("config"), &String::from_utf8_lossy(bytes))?;
+        if config.remote.is_empty() { monitor(&config, log) } else { Ok(()) }
+    });
+    render(outcome.as_ref().err(), &Sources::default());
+}
+
 pub fn reply(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
+    assert!(solvers::smt::read_reply(&text).is_err() || text.contains("sat"));
+    if let Ok(answers) = verify::knowledge::from_saved(&text, &mut |_| Ok("sat\n".into())) {
+        assert!(!answers.is_empty());
+    }
     for value in checker::read_saved(&text, &["", "a", "b"].map(String::from)).values {
         if let Ok(Value::Approximate { value, error }) = value {
             assert!(value.is_finite() && error > 0.0);
