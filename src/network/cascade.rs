@@ -82,6 +82,11 @@ impl Cascade {
         self.events.get_index_of(&Event::Fact(fact)).map(FactId::new)
     }
 
+    /// No run has more rounds in which something fires, so a step bound this large bounds nothing.
+    pub fn longest_run(&self) -> u64 {
+        self.instances.len() as u64
+    }
+
     pub fn event(&self, id: FactId) -> Event {
         self.events[id.index()]
     }

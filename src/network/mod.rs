@@ -3,12 +3,15 @@
 mod bindings;
 mod cascade;
 mod condition;
+pub mod exact;
 pub mod explain;
+pub mod flow;
 mod ground;
 mod lints;
 mod lower;
 mod query;
 pub mod sample;
+mod slice;
 
 pub use cascade::*;
 pub use condition::*;

@@ -152,6 +152,21 @@ impl Formula {
         }
     }
 
+    /// How many rounds ahead it can look, if there is a limit.
+    pub fn horizon(&self) -> Option<u64> {
+        match self {
+            Formula::State(_) => Some(0),
+            Formula::Not(inner) | Formula::Bound(_, _, inner) => inner.horizon(),
+            Formula::All(parts) | Formula::Any(parts) => {
+                parts.iter().try_fold(0, |most, part| Some(part.horizon()?.max(most)))
+            }
+            Formula::Next(inner) => inner.horizon()?.checked_add(1),
+            Formula::Until(before, goal, within) => {
+                before.horizon()?.max(goal.horizon()?).checked_add((*within)?)
+            }
+        }
+    }
+
     pub fn has_bound(&self) -> bool {
         let mut found = false;
         self.walk(&mut |part| found |= matches!(part, Formula::Bound(..)));

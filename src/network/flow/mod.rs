@@ -1,0 +1,152 @@
+//! A cascade without time: a circuit of thresholds and coins.
+//!
+//! When no condition negates a fact, no `if` reads one and no beliefs oppose each other, a rule
+//! that can fire stays able to, so the order of firing does not affect the final state. A question
+//! about the final state, or about a positive goal ever holding, can then be answered on this form.
+
+mod build;
+mod certainty;
+mod order;
+mod reduce;
+
+pub use order::Order;
+
+use super::{Cascade, Condition, FactId, Measure};
+use crate::model::{ChanceId, id};
+
+id!(NodeId => Node);
+
+impl NodeId {
+    /// Active from the start. It is certain, and nothing leads to it.
+    pub const SOURCE: NodeId = NodeId(0);
+}
+
+#[derive(Clone, Debug)]
+pub struct Flow {
+    pub nodes: Vec<Node>,
+    /// For each goal, the node that becomes active exactly when it holds; `None` if it never does.
+    pub targets: Vec<Option<NodeId>>,
+}
+
+/// Becomes active when `need` signals have arrived. It then takes at most one of its branches,
+/// once, and sends a signal along each entry of that branch.
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub need: u32,
+    pub branches: Vec<Branch>,
+    pub role: Role,
+}
+
+#[derive(Clone, Debug)]
+pub struct Branch {
+    pub chance: ChanceId,
+    /// Sorted. A node that needs several signals may be listed several times.
+    pub to: Vec<NodeId>,
+}
+
+/// What a node stood for before others were merged into it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Source,
+    Fact(FactId),
+    /// The condition or a choice of the instance with this index in the cascade.
+    Instance(usize),
+    Goal,
+}
+
+/// A measure as `constant + Σ weight × P(target)`.
+pub struct Weighted {
+    pub flow: Flow,
+    pub constant: i64,
+    /// One for each of the flow's targets.
+    pub weights: Vec<i64>,
+}
+
+impl Node {
+    /// Whether it draws nothing: it has one certain branch, or none.
+    pub fn is_certain(&self) -> bool {
+        self.branches.iter().all(|branch| branch.chance == ChanceId::CERTAIN)
+    }
+
+    pub fn successors(&self) -> impl Iterator<Item = NodeId> + Clone {
+        self.branches.iter().flat_map(|branch| branch.to.iter().copied())
+    }
+}
+
+impl Flow {
+    /// The reduced circuit of the goals, if they and everything that can influence them are monotone.
+    pub fn of(cascade: &Cascade, goals: &[Condition]) -> Option<Flow> {
+        build::build(cascade, goals).map(Flow::reduced)
+    }
+
+    /// The same for a measure: `F goal`, `G !goal`, or an expectation that is a sum of such goals.
+    pub fn weighted(cascade: &Cascade, measure: &Measure) -> Option<Weighted> {
+        let (mut constant, mut weights, mut goals) = (0, Vec::new(), Vec::new());
+        match measure {
+            Measure::Probability(path) => {
+                let (goal, positive) = path.as_eventually()?;
+                goals.push(goal.clone());
+                constant = i64::from(!positive);
+                weights.push(if positive { 1 } else { -1 });
+            }
+            Measure::Expectation(value) => {
+                let linear = value.linear()?;
+                constant += linear.constant;
+                for (weight, condition) in linear.weights {
+                    let is_positive = build::is_monotone(condition);
+                    goals.push(if is_positive {
+                        condition.clone()
+                    } else {
+                        condition.clone().negated()
+                    });
+                    constant += if is_positive { 0 } else { weight };
+                    weights.push(if is_positive { weight } else { -weight });
+                }
+            }
+        }
+        Some(Weighted { flow: Flow::of(cascade, &goals)?, constant, weights })
+    }
+
+    /// The circuit of one of the targets alone.
+    pub fn towards(&self, target: NodeId) -> Flow {
+        Flow { nodes: self.nodes.clone(), targets: vec![Some(target)] }.reduced()
+    }
+
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = NodeId> + use<> {
+        (0..self.nodes.len()).map(NodeId::new)
+    }
+
+    /// For each node, where its signals come from, with repeats.
+    pub fn predecessors(&self) -> Vec<Vec<NodeId>> {
+        let mut all = vec![Vec::new(); self.nodes.len()];
+        for id in self.ids() {
+            self.nodes[id].successors().for_each(|next| all[next.index()].push(id));
+        }
+        all
+    }
+
+    /// Nodes and signals together.
+    pub fn size(&self) -> usize {
+        self.nodes
+            .iter()
+            .map(|node| 1 + node.branches.iter().map(|branch| branch.to.len()).sum::<usize>())
+            .sum()
+    }
+
+    /// Which nodes become active if each active node sends the signals that `sends` lists.
+    fn spread<I: Iterator<Item = NodeId>>(&self, sends: impl Fn(NodeId) -> I) -> Vec<bool> {
+        let mut missing: Vec<u32> = self.nodes.iter().map(|node| node.need).collect();
+        missing[0] = 0;
+        let mut open = vec![NodeId::SOURCE];
+        while let Some(id) = open.pop() {
+            for next in sends(id) {
+                let missing = &mut missing[next.index()];
+                if *missing == 1 {
+                    open.push(next);
+                }
+                *missing = missing.saturating_sub(1);
+            }
+        }
+        missing.into_iter().map(|missing| missing == 0).collect()
+    }
+}

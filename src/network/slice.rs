@@ -1,0 +1,126 @@
+//! The part of a cascade that can influence some facts. Cutting the rest away changes neither
+//! whether nor when those facts come true, whatever the rules are.
+
+use super::{Action, Cascade, Condition, FactId, Instance};
+
+/// A condition that stands between the facts it reads and some effects, and the one around it.
+struct Gate<'a> {
+    condition: &'a Condition,
+    outer: Option<u32>,
+    is_needed: bool,
+}
+
+struct Causes<'a> {
+    gates: Vec<Gate<'a>>,
+    /// For each fact, the innermost gate of each action that causes it.
+    gates_of: Vec<Vec<u32>>,
+    opposite: Vec<Option<FactId>>,
+}
+
+impl<'a> Causes<'a> {
+    fn gate(&mut self, condition: &'a Condition, outer: Option<u32>) -> u32 {
+        self.gates.push(Gate { condition, outer, is_needed: false });
+        self.gates.len() as u32 - 1
+    }
+
+    fn note(&mut self, action: &'a Action, gate: u32) {
+        match action {
+            Action::Send { facts, .. } => {
+                facts.iter().for_each(|fact| self.gates_of[fact.index()].push(gate))
+            }
+            Action::Believe { fact, opposite } => {
+                self.gates_of[fact.index()].push(gate);
+                self.opposite[fact.index()] = *opposite;
+            }
+            Action::Choose(branches) => {
+                branches.iter().for_each(|(_, branch)| self.note(branch, gate))
+            }
+            Action::If(condition, then, otherwise) => {
+                let inner = self.gate(condition, Some(gate));
+                self.note(then, inner);
+                self.note(otherwise, inner);
+            }
+            Action::All(all) => all.iter().for_each(|each| self.note(each, gate)),
+        }
+    }
+}
+
+impl Cascade {
+    /// For each fact, whether it is a root or can influence one.
+    pub fn influences(&self, roots: impl IntoIterator<Item = FactId>) -> Vec<bool> {
+        let size = self.events.len();
+        let mut causes = Causes {
+            gates: Vec::new(),
+            gates_of: vec![Vec::new(); size],
+            opposite: vec![None; size],
+        };
+        for instance in &self.instances {
+            let gate = causes.gate(&instance.condition, None);
+            causes.note(&instance.action, gate);
+        }
+        let mut matters = vec![false; size];
+        let mut open: Vec<_> = roots.into_iter().collect();
+        while let Some(fact) = open.pop() {
+            if std::mem::replace(&mut matters[fact.index()], true) {
+                continue;
+            }
+            open.extend(causes.opposite[fact.index()]);
+            for &innermost in &causes.gates_of[fact.index()] {
+                let mut next = Some(innermost);
+                while let Some(gate) = next
+                    .map(|index| &mut causes.gates[index as usize])
+                    .filter(|gate| !gate.is_needed)
+                {
+                    gate.is_needed = true;
+                    gate.condition.for_each_fact(&mut |read| open.push(read));
+                    next = gate.outer;
+                }
+            }
+        }
+        matters
+    }
+
+    /// Facts keep their ids. A `Send` keeps its receivers, but only the facts that matter.
+    pub fn sliced(&self, roots: impl IntoIterator<Item = FactId>) -> Cascade {
+        let matters = self.influences(roots);
+        let instances = self.instances.iter().filter_map(|instance| {
+            let action =
+                Some(pruned(&instance.action, &matters)).filter(|action| !action.is_empty())?;
+            Some(Instance {
+                agent: instance.agent,
+                origin: instance.origin,
+                condition: instance.condition.clone(),
+                action,
+            })
+        });
+        Cascade {
+            events: self.events.clone(),
+            initial: self.initial.iter().copied().filter(|fact| matters[fact.index()]).collect(),
+            instances: instances.collect(),
+        }
+    }
+}
+
+fn pruned(action: &Action, matters: &[bool]) -> Action {
+    let kept = match action {
+        Action::Send { message, to, facts } => {
+            let facts: Vec<_> =
+                facts.iter().copied().filter(|fact| matters[fact.index()]).collect();
+            (!facts.is_empty()).then(|| Action::Send { message: *message, to: to.clone(), facts })
+        }
+        Action::Believe { fact, .. } => matters[fact.index()].then(|| action.clone()),
+        Action::Choose(branches) => {
+            let branches =
+                branches.iter().map(|(chance, branch)| (*chance, pruned(branch, matters)));
+            let branches: Vec<_> = branches.filter(|(_, branch)| !branch.is_empty()).collect();
+            (!branches.is_empty()).then_some(Action::Choose(branches))
+        }
+        Action::If(condition, then, otherwise) => {
+            let (then, otherwise) = (pruned(then, matters), pruned(otherwise, matters));
+            (!then.is_empty() || !otherwise.is_empty())
+                .then(|| Action::If(condition.clone(), Box::new(then), Box::new(otherwise)))
+        }
+        Action::All(all) => Some(Action::all(all.iter().map(|each| pruned(each, matters)))),
+    };
+    kept.unwrap_or(Action::All(Vec::new()))
+}
