@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::logic::{Assignment, Binder, Binding, Logic, Node, Op, Scope, TooLarge, Value};
+use super::logic::{Assignment, Binder, Binding, FALSE, Logic, Node, Op, Scope, TooLarge, Value};
 use super::lower::{Cell, Problem, State};
 use crate::model::{AgentSet, TermId};
 
@@ -18,9 +18,12 @@ pub type Snapshot = BTreeMap<Cell, Value>;
 pub struct Finding {
     pub agents: AgentSet,
     pub operand: TermId,
+    pub is_about_value: bool,
     /// The state where the operator is read, and one that the agents cannot rule out there. `None`
     /// if they do know.
     pub doubt: Option<[Snapshot; 2]>,
+    /// The operand, if it is not known simply because it is false.
+    false_operand: Option<Node>,
 }
 
 /// Solves a query: `None` if it cannot tell, else a solution if there is one.
@@ -38,12 +41,24 @@ pub fn snapshot(problem: &mut Problem, state: &State, assignment: &Assignment) -
     })
 }
 
-/// As many findings as a few queries give; each one is true of the solution.
+/// As many findings as a few queries give; each one is true of the solution. If the first is that
+/// something false is not known, the solution gives way to one in which that is true, if possible.
 pub fn explain(
     problem: &mut Problem,
-    assignment: &Assignment,
+    solution: &mut Assignment,
     oracle: &mut Oracle,
 ) -> Vec<Finding> {
+    let found = findings(problem, solution, oracle);
+    let Some(operand) = found.first().and_then(|finding| finding.false_operand) else {
+        return found;
+    };
+    let telling = problem.logic.and([problem.counterexample, operand]);
+    let Some(Some(better)) = oracle(&mut problem.logic, telling) else { return found };
+    *solution = better;
+    findings(problem, solution, oracle)
+}
+
+fn findings(problem: &mut Problem, assignment: &Assignment, oracle: &mut Oracle) -> Vec<Finding> {
     let root = problem.counterexample;
     let mut inquiry = Inquiry { problem, oracle, queries_left: MOST_QUERIES, findings: Vec::new() };
     // Running out of queries or of room only ends the list early.
@@ -99,7 +114,7 @@ impl Inquiry<'_, '_, '_> {
                 Ok(())
             }
             Op::Xor | Op::Ite => operands.into_iter().try_for_each(|operand| {
-                let value = self.value(operand, scene)? == Node::of(true);
+                let value = self.value(operand, scene)? != FALSE;
                 self.justify(operand, value, scene)
             }),
             Op::Bind(_) => self.report(node, value, scene),
@@ -122,7 +137,17 @@ impl Inquiry<'_, '_, '_> {
                 let doubt = exception.map(|other| {
                     [&scene.assignment, &other].map(|each| snapshot(self.problem, &state, each))
                 });
-                self.findings.push(Finding { agents, operand, doubt });
+                let is_about_value = binding.binder == Binder::KnowsValue;
+                let is_false =
+                    !value && self.value(binding.body, scene).is_ok_and(|it| it == FALSE);
+                let false_operand = is_false.then_some(binding.body);
+                self.findings.push(Finding {
+                    agents,
+                    operand,
+                    is_about_value,
+                    doubt,
+                    false_operand,
+                });
                 Ok(())
             }
             (None, Some(run)) => self.justify(binding.body, false, &mut Scene::new(run)),

@@ -68,6 +68,9 @@ struct Relation {
     shown: Kept,
     definitions: FxHashMap<u32, Bdd>,
     composed: FxHashMap<Bdd, Bdd>,
+    /// The view's inputs, if the world has no others. Reading an answer back through `states` is
+    /// then allowed, as it adds no dependency, and is cheaper, as it skips all other states.
+    inputs: Option<Kept>,
 }
 
 impl<'b, 'e> Evaluator<'_, 'b, 'e> {
@@ -108,8 +111,12 @@ impl<'b, 'e> Evaluator<'_, 'b, 'e> {
             None => self.relation(world, view)?,
         };
         let doubtful = self.diagrams.project(relation.states, !body, &relation.shown)?;
-        let doubted =
-            self.diagrams.compose(doubtful, &relation.definitions, &mut relation.composed)?;
+        let doubted = match &relation.inputs {
+            Some(inputs) => self.diagrams.project(relation.states, doubtful, inputs)?,
+            None => {
+                self.diagrams.compose(doubtful, &relation.definitions, &mut relation.composed)?
+            }
+        };
         self.relations.insert((world, view), relation);
         Ok(!doubted)
     }
@@ -123,7 +130,12 @@ impl<'b, 'e> Evaluator<'_, 'b, 'e> {
             parts.push(!self.diagrams.xor(name, value)?);
             definitions.insert(level, value);
         }
+        let inputs = self.logic.free_inputs(&[view]);
+        let covers_world = || self.logic.free_inputs(&[view, world]).len() == inputs.len();
+        let levels = || inputs.iter().map(|input| self.levels[input]).collect();
         Ok(Relation {
+            inputs: (!definitions.is_empty() && covers_world())
+                .then(|| self.diagrams.keeping(levels())),
             states: self.fold(parts, Diagrams::and)?,
             shown: self
                 .diagrams

@@ -20,7 +20,7 @@ use crate::model::{AgentSet, Domain, Fact, Model, Term, TermId, VarId};
 use crate::source::Span;
 
 /// The most terms that lowering one check may visit, with every call and `after` expanded.
-pub const MAX_STEPS: u64 = 100_000_000;
+pub const MAX_STEPS: u64 = 50_000_000;
 
 pub struct Problem {
     pub logic: Logic,

@@ -9,6 +9,9 @@ use crate::knowledge::logic::{Node, Note, Op, Origin, TRUE};
 use crate::model::{Domain, ProgramId, Statement, Term, TermId, VarId};
 use crate::source::Span;
 
+/// Besides its terms; this also bounds the memory of the journal and of the reveals.
+const STEPS_PER_STATEMENT: usize = 16;
+
 impl Lowering<'_> {
     /// Runs the programs of one `after`.
     pub(super) fn run(
@@ -28,7 +31,7 @@ impl Lowering<'_> {
 
     fn block(&mut self, frame: &mut Frame, block: &[Statement], path: Node) -> Lowered<()> {
         for statement in block {
-            self.logic.spend(1);
+            self.logic.spend(STEPS_PER_STATEMENT);
             self.statement(frame, statement, path)?;
             self.check_size()?;
         }

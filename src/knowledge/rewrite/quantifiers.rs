@@ -5,7 +5,7 @@
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use crate::knowledge::logic::{Binder, Binding, Logic, Node, Op, Origin, Scope, TooLarge};
+use crate::knowledge::logic::{Binder, Binding, Logic, Node, Op, Origin, Scope, TRUE, TooLarge};
 use crate::model::Domain;
 
 /// How much work may go into copies of the state, beyond ten times the query's own size.
@@ -85,8 +85,7 @@ impl<R: Rules> Outermost<R> {
     }
 }
 
-/// Makes one operator of several with the same view. `K f & K g` is `K (f & g)`, and `K f | K g`
-/// has a solution when `(s | t) & K ((s -> f) & (t -> g))` has, for new constants `s` and `t`.
+/// Makes one operator of several with the same view.
 pub fn merge_knowledge(logic: &mut Logic, root: Node) -> Result<Node, TooLarge> {
     struct Merge;
 
@@ -94,41 +93,79 @@ pub fn merge_knowledge(logic: &mut Logic, root: Node) -> Result<Node, TooLarge> 
         fn junction(&mut self, logic: &mut Logic, is_and: bool, parts: Vec<Node>) -> Node {
             let (mut groups, mut kept) = (IndexMap::<_, Vec<_>>::new(), Vec::new());
             for part in parts {
-                let (inner, negated) = logic.unsigned(part);
-                match logic.binding(inner) {
-                    Some(found) if found.binder == Binder::Knows && !(is_and && negated) => {
-                        let key = (negated, found.at, found.world, found.view);
-                        groups.entry(key).or_default().push((inner, found));
+                match Member::of(logic, part, is_and) {
+                    Some(member) => {
+                        let Binding { at, world, view, .. } = member.binding;
+                        groups
+                            .entry((member.is_negated, at, world, view))
+                            .or_default()
+                            .push(member);
                     }
-                    _ => kept.push(part),
+                    None => kept.push(part),
                 }
             }
-            for ((negated, ..), group) in groups {
-                let (first, mut binding) = group[0];
-                let mut bodies: Vec<_> = group.iter().map(|(_, each)| each.body).collect();
-                let mut needs = Vec::new();
-                if !is_and && !negated && group.len() > 1 {
-                    let mut selectors = Vec::new();
-                    for body in &mut bodies {
-                        let chosen =
-                            logic.new_input("case".into(), Domain::Bool, Origin::Auxiliary);
-                        *body = logic.implies(chosen, *body);
-                        selectors.push(chosen);
-                    }
-                    binding = with_parameters(logic, binding, &selectors, &selectors);
-                    needs.push(logic.or(selectors));
-                }
-                let body = logic.and(bodies);
-                let merged = logic.bind(Binding { body, ..binding });
-                logic.carry_note(first, merged);
-                needs.push(logic.negate_if(negated, merged));
-                kept.push(logic.and(needs));
+            for ((is_negated, ..), group) in groups {
+                kept.push(match &group[..] {
+                    [only] => only.part,
+                    _ if is_and || is_negated => all_known(logic, &group),
+                    _ => one_known(logic, &group),
+                });
             }
             if is_and { logic.and(kept) } else { logic.or(kept) }
         }
     }
 
     Merge.apply(logic, root)
+}
+
+/// An operand of a junction that can be merged: `K f` in a conjunction, and `!K f` or `K f & guard`
+/// in a disjunction.
+struct Member {
+    part: Node,
+    operator: Node,
+    binding: Binding,
+    is_negated: bool,
+    guard: Node,
+}
+
+impl Member {
+    fn of(logic: &mut Logic, part: Node, is_and: bool) -> Option<Member> {
+        let ((mut operator, is_negated), mut guard) = (logic.unsigned(part), TRUE);
+        if !is_and && logic.op(part) == Op::And {
+            let conjuncts = logic.operands(part).iter().copied();
+            let (quantified, plain): (Vec<_>, Vec<_>) =
+                conjuncts.partition(|&id| logic.is_quantified(id));
+            let [only] = quantified[..] else { return None };
+            (operator, guard) = (only, logic.and(plain));
+        }
+        let binding = logic.binding(operator).filter(|found| found.binder == Binder::Knows)?;
+        (!(is_and && is_negated)).then_some(Member { part, operator, binding, is_negated, guard })
+    }
+}
+
+/// `K f & K g` is `K (f & g)`.
+fn all_known(logic: &mut Logic, group: &[Member]) -> Node {
+    let body = logic.and(Vec::from_iter(group.iter().map(|member| member.binding.body)));
+    let merged = logic.bind(Binding { body, ..group[0].binding });
+    logic.carry_note(group[0].operator, merged);
+    logic.negate_if(group[0].is_negated, merged)
+}
+
+/// `K f | K g` has a solution when `(s | t) & K ((s -> f) & (t -> g))` has, for new `s` and `t`.
+fn one_known(logic: &mut Logic, group: &[Member]) -> Node {
+    let (mut selectors, mut bodies, mut needs) = (Vec::new(), Vec::new(), Vec::new());
+    for member in group {
+        let chosen = logic.new_input("case".into(), Domain::Bool, Origin::Auxiliary);
+        selectors.push(chosen);
+        bodies.push(logic.implies(chosen, member.binding.body));
+        needs.push(logic.implies(chosen, member.guard));
+    }
+    let binding = with_parameters(logic, group[0].binding, &selectors, &selectors);
+    let body = logic.and(bodies);
+    let merged = logic.bind(Binding { body, ..binding });
+    logic.carry_note(group[0].operator, merged);
+    needs.extend([logic.or(selectors), merged]);
+    logic.and(needs)
 }
 
 /// Replaces each binder that must be false by new constants for the state that falsifies it.

@@ -7,29 +7,33 @@
 //! Exchanges are guessed by colour refinement on the term graph. Each is then checked by
 //! substitution, so a poor guess costs only time.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::BuildHasher;
 
+use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::knowledge::logic::{Binder, Binding, Logic, Node, Op, Scope, TooLarge};
 
-/// The work after which no more exchanges are looked for.
-const EFFORT: u64 = 60_000_000;
-/// A query with more outermost operators than this is left alone.
-const MOST_OPERATORS: usize = 64;
+/// The work after which no more exchanges or instances are looked for.
+const EFFORT: u64 = 30_000_000;
+/// How many inputs of an operand are tried as the one to move.
+const MOST_CANDIDATES: usize = 64;
 
 pub fn add_symmetric_instances(logic: &mut Logic, root: Node) -> Result<Node, TooLarge> {
-    let operators = asserted_operators(logic, root);
-    if operators.is_empty() || operators.len() > MOST_OPERATORS {
-        return Ok(root);
+    let deadline = logic.work() + EFFORT;
+    let (mut groups, mut strengthened) = (FxHashMap::default(), FxHashMap::default());
+    for (node, Binding { world, view, body, .. }) in asserted_operators(logic, root) {
+        let fixed = logic.tuple(vec![world, view]);
+        let mut instances = body;
+        if !logic.is_quantified(fixed) && !logic.is_quantified(body) && logic.work() < deadline {
+            let group = groups.entry(fixed).or_insert_with(|| Group::of(logic, fixed, deadline));
+            instances = group.instances(logic, body)?;
+        }
+        strengthened.insert(node, logic.and([instances, node]));
     }
-    let mut exchanges = Exchanges { deadline: logic.work() + EFFORT, graphs: FxHashMap::default() };
-    let mut strengthened = FxHashMap::default();
-    for (node, binding) in operators {
-        let mut instances = exchanges.instances(logic, binding)?;
-        instances.push(node);
-        strengthened.insert(node, logic.and(instances));
+    if strengthened.is_empty() {
+        return Ok(root);
     }
     logic.rebuild(Scope::Free, root, |logic, node, operands| match strengthened.get(&node) {
         Some(&image) => image,
@@ -62,42 +66,92 @@ fn asserted_operators(logic: &Logic, root: Node) -> BTreeMap<Node, Binding> {
 
 type Exchange = FxHashMap<Node, Node>;
 
-struct Exchanges {
+/// The symmetries that were found of one term, which holds a world and a view.
+struct Group {
+    fixed: Node,
+    graph: Graph,
     deadline: u64,
-    graphs: FxHashMap<Node, Graph>,
+    searched: FxHashSet<u64>,
+    exchanges: Vec<Exchange>,
+    /// For each input, the exchanges that move it.
+    movers: FxHashMap<Node, Vec<usize>>,
+    /// For each formula, the conjunction of all its images.
+    orbits: FxHashMap<Node, Node>,
 }
 
-impl Exchanges {
-    /// The operand itself, and its image under each exchange that was found.
-    fn instances(&mut self, logic: &mut Logic, binding: Binding) -> Result<Vec<Node>, TooLarge> {
-        let mut instances = vec![binding.body];
-        let fixed = logic.tuple(vec![binding.world, binding.view]);
-        if logic.is_quantified(fixed) || logic.is_quantified(binding.body) {
-            return Ok(instances);
+impl Group {
+    fn of(logic: &Logic, fixed: Node, deadline: u64) -> Group {
+        let (searched, exchanges, movers, orbits) = Default::default();
+        Group {
+            fixed,
+            graph: Graph::of(logic, fixed),
+            deadline,
+            searched,
+            exchanges,
+            movers,
+            orbits,
         }
-        let graph = self.graphs.entry(fixed).or_insert_with(|| Graph::of(logic, fixed));
-        let inputs = logic.free_inputs(&[binding.body]);
+    }
+
+    /// The formula and what repeated exchanges make of it.
+    fn instances(&mut self, logic: &mut Logic, formula: Node) -> Result<Node, TooLarge> {
+        if let Some(&all) = self.orbits.get(&formula) {
+            return Ok(all);
+        }
+        self.search(logic, formula)?;
+        // An operand that mixes many inputs has far more images than are of any use.
+        let (mut orbit, most) = (IndexSet::from([formula]), self.exchanges.len() + 1);
+        let mut next = 0;
+        while let Some(&member) = orbit.get_index(next) {
+            next += 1;
+            let inputs = logic.free_inputs(&[member]);
+            let movers: BTreeSet<_> =
+                inputs.iter().filter_map(|id| self.movers.get(id)).flatten().collect();
+            for &index in movers {
+                if orbit.len() < most && logic.work() < self.deadline {
+                    orbit.insert(logic.substitute(member, &self.exchanges[index])?);
+                }
+            }
+        }
+        let all = logic.and(Vec::from_iter(orbit.iter().copied()));
+        self.orbits.extend(orbit.into_iter().map(|member| (member, all)));
+        Ok(all)
+    }
+
+    /// Looks for exchanges of one input of the formula with each input that looks like it.
+    fn search(&mut self, logic: &mut Logic, formula: Node) -> Result<(), TooLarge> {
+        let (graph, inputs) = (&self.graph, logic.free_inputs(&[formula]));
         let positions = inputs.iter().filter_map(|input| graph.nodes.binary_search(input).ok());
-        let Some(moved) = positions.take(MOST_OPERATORS).find(|&at| graph.peers(at).count() > 0)
-        else {
-            return Ok(instances);
+        logic.spend(graph.nodes.len());
+        let moved = positions.take(MOST_CANDIDATES).find(|&at| graph.peers(at).next().is_some());
+        let Some(moved) = moved.filter(|&at| self.searched.insert(graph.colours[at])) else {
+            return Ok(());
         };
         let left = graph.singling_out(logic, moved);
+        // Half of the effort is left for the instances.
+        let deadline = self.deadline.saturating_sub(EFFORT / 2);
         for peer in graph.peers(moved) {
-            if logic.work() > self.deadline {
+            if logic.work() > deadline {
                 break;
+            }
+            if self.movers.contains_key(&graph.nodes[peer]) {
+                continue;
             }
             let exchange = graph.guess(logic, &left, &graph.singling_out(logic, peer));
             let keeps_domain = |(&from, &to): (&Node, &Node)| {
                 logic.input(from).map(|a| &a.domain) == logic.input(to).map(|b| &b.domain)
             };
-            if !exchange.iter().all(keeps_domain) || logic.substitute(fixed, &exchange)? != fixed {
-                // A wrong guess leaves a copy of the world behind, and the next is no better.
-                break;
+            let is_symmetry = exchange.iter().all(keeps_domain)
+                && logic.scratch(|logic| logic.substitute(self.fixed, &exchange))? == self.fixed;
+            if is_symmetry {
+                let index = self.exchanges.len();
+                exchange
+                    .keys()
+                    .for_each(|&input| self.movers.entry(input).or_default().push(index));
+                self.exchanges.push(exchange);
             }
-            instances.push(logic.substitute(binding.body, &exchange)?);
         }
-        Ok(instances)
+        Ok(())
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod decide;
 mod saved;
+mod spelling;
 mod wording;
 
 use num_bigint::BigInt;
@@ -13,7 +14,7 @@ use crate::compile::smt::{Writer, file_stem};
 use crate::diagnostic::{Diagnostic, Result, codes::usage};
 use crate::knowledge::Claim;
 use crate::knowledge::logic::{Assignment, Value};
-use crate::knowledge::lower::{self, Exactness, Problem};
+use crate::knowledge::lower::{self, Cell, Exactness, Problem};
 use crate::knowledge::plan::{self, Meaning, Role};
 use crate::knowledge::reference::{self, Halt, Values};
 use crate::knowledge::witness::{self, Snapshot};
@@ -63,18 +64,21 @@ pub fn answer(spec: &Spec, check: &Check, options: &CheckOptions) -> Result<Answ
         let Some(mut answer) = conclude(&check.name, engine, meaning) else { continue };
         let wording = Wording::new(spec, claim);
         match (solution, step.script.role) {
-            (Some(solution), Role::Claim) => {
+            (Some(mut solution), Role::Claim) => {
                 let [initial, last] = ends(&mut problem, &solution);
                 if engine != BUILTIN && !replays(claim, &initial, &last) {
                     let reason = format!("{engine} gave a witness that is no counterexample");
                     return Ok(Answer::unknown(&check.name, engine, reason));
                 }
+                let findings =
+                    witness::explain(&mut problem, &mut solution, &mut decider.oracle(step));
+                let [mut initial, last] = ends(&mut problem, &solution);
+                let read = problem.logic.free_inputs(&[step.query]);
+                let unread =
+                    problem.initial.iter().filter(|(_, node)| read.binary_search(node).is_err());
+                unread.for_each(|&(variable, _)| _ = initial.remove(&Cell::Variable(variable)));
                 wording.add_run(&mut answer, &initial, &last);
-                let mut oracle = decider.oracle(step);
-                wording.add_findings(
-                    &mut answer,
-                    &witness::explain(&mut problem, &solution, &mut oracle),
-                );
+                wording.add_findings(&mut answer, &findings);
             }
             (Some(solution), _) => wording.add_fault(&mut answer, &problem.logic, step, &solution),
             (None, _) => {}

@@ -4,6 +4,7 @@ use num_traits::ToPrimitive;
 use rustc_hash::FxHashSet;
 use serde_json::{Map, Value as Json, json};
 
+use super::spelling::spell;
 use crate::diagnostic::listed;
 use crate::knowledge::Claim;
 use crate::knowledge::logic::{Assignment, Logic, Origin, Value};
@@ -11,7 +12,7 @@ use crate::knowledge::lower::Cell;
 use crate::knowledge::plan::Step;
 use crate::knowledge::reference::Values;
 use crate::knowledge::witness::{Finding, Snapshot};
-use crate::model::{Domain, Fact, Model, Term, TermId, VarId};
+use crate::model::{Domain, Fact, Model, Term, VarId};
 use crate::source::Sources;
 use crate::spec::Spec;
 use crate::verify::Answer;
@@ -57,35 +58,26 @@ impl<'a> Wording<'a> {
                 [only] => only.clone(),
                 _ => format!("the coalition of {}", listed(&agents)),
             };
-            let subject = self.subject(finding.operand);
             let mut entry = json!({ "agents": agents });
+            let subject = spell(self.model, finding.operand);
             if let Some(subject) = &subject {
                 entry["about"] = json!(subject);
             }
-            let key = if let Some([actual, other]) = &finding.doubt {
-                let mut different = other.clone();
-                different.retain(|cell, value| actual.get(cell) != Some(value));
-                let is_shown = |cell: &Cell| {
-                    self.is_shown(*cell, &actual[cell]) || self.is_shown(*cell, &other[cell])
-                };
-                let different = different
-                    .iter()
-                    .filter(|(cell, _)| actual.contains_key(cell) && is_shown(cell));
-                let different: Named =
-                    different.map(|(&cell, value)| self.entry(cell, value)).collect();
-                let topic =
-                    subject.map(|it| format!("does not know {it}, and ")).unwrap_or_default();
-                let how = line(&different);
-                answer
-                    .details
-                    .push(format!("{who} {topic}cannot rule out the state that differs in: {how}"));
-                entry["state"] = self.named(other).into();
-                "indistinguishable"
-            } else {
-                let subject = subject.unwrap_or_else(|| "the formula in the check".into());
-                answer.details.push(format!("{who} knows {subject}"));
-                "known"
+            let subject = subject.map_or("the operand".into(), |text| format!("`{text}`"));
+            let subject =
+                if finding.is_about_value { format!("the value of {subject}") } else { subject };
+            let (key, sentence) = match &finding.doubt {
+                Some([actual, other]) => {
+                    entry["state"] = self.named(other).into();
+                    let why = match line(&self.differences(actual, other)) {
+                        same if same.is_empty() => "which is false here".into(),
+                        how => format!("and cannot rule out: {how}"),
+                    };
+                    ("indistinguishable", format!("{who} does not know {subject}, {why}"))
+                }
+                None => ("known", format!("{who} knows {subject}")),
             };
+            answer.details.push(sentence);
             if let Json::Array(list) = answer.extra.entry(key).or_insert_with(|| json!([])) {
                 list.push(entry);
             }
@@ -164,28 +156,14 @@ impl<'a> Wording<'a> {
         (name, value)
     }
 
-    /// A short term as the spec would spell it.
-    fn subject(&self, id: TermId) -> Option<String> {
-        let atom = |id| match &self.model.terms[id] {
-            Term::Var(variable) => Some(self.model.variables[*variable].name.clone()),
-            Term::Message(message) => Some(self.model.message_name(*message)),
-            Term::Int(value) => Some(value.to_string()),
-            Term::Enum(id, position) => {
-                Some(self.model.enums[*id].values[*position as usize].clone())
-            }
-            _ => None,
+    /// The values of `other` that are not those of `actual`.
+    fn differences(&self, actual: &Snapshot, other: &Snapshot) -> Named {
+        let differs = |&(&cell, value): &(&Cell, &Value)| {
+            actual.get(&cell).is_some_and(|own| {
+                own != value && (self.is_shown(cell, own) || self.is_shown(cell, value))
+            })
         };
-        match self.model.terms[id] {
-            Term::Fact(fact) => Some(self.model.fact_name(fact)),
-            Term::Not(inner) => {
-                let grouped = || Some(format!("({})", self.subject(inner)?));
-                Some(format!("!{}", atom(inner).or_else(grouped)?))
-            }
-            Term::Compare(comparison, left, right) => {
-                Some(format!("{} {} {}", atom(left)?, comparison.symbol(), atom(right)?))
-            }
-            _ => atom(id),
-        }
+        other.iter().filter(differs).map(|(&cell, value)| self.entry(cell, value)).collect()
     }
 }
 

@@ -1,0 +1,85 @@
+//! Protocols at sizes that only the rewrites reach, in several shapes.
+
+use super::{BUILTIN, assert_as_named, from_fixture, verdicts};
+use crate::support::{Project, tools};
+
+#[test]
+fn dining_at_a_hundred() {
+    for (name, expected) in
+        [("dining", &["holds", "holds", "fails"][..]), ("dining_announced", &["holds", "holds"])]
+    {
+        for solver in ["builtin", "z3"].into_iter().filter(|&s| s == "builtin" || tools::have(s)) {
+            let answers = from_fixture(name).answers(&["-D", "N=100", "--solver", solver]);
+            assert_eq!(verdicts(&answers), expected, "{name} by {solver}");
+        }
+    }
+}
+
+#[test]
+fn dining_written_with_loops_and_arithmetic() {
+    assert_as_named(
+        "const N = 60;
+         var pad[N], spent[N]: 0..1;
+         var odd, seen: bool;
+         agent guest[i in 0..N-1] { observes pad[(i + 7) % N], spent[i], pad[i]; }
+         init sum(i in 0..N-1: spent[i]) < 2;
+         program meal {
+           odd := false;
+           for i in 0..N-1 {
+             reveal (pad[i] + spent[i] + pad[(i + 7) % N]) % 2 to agents;
+             if spent[i] == 1 { odd := !odd; }
+           }
+         }
+         check holds_anonymous: after meal: all(i in 0..N-1 where i != 9: !K[guest[9]] spent[i] == 1);
+         check holds_result: after meal: Kw[guest[3]] odd;
+         check fails_between_colluders: after meal: !DK[guest[0], guest[14]] spent[7] == 1;",
+        &[BUILTIN],
+    );
+}
+
+#[test]
+fn threeballot_with_many_voters() {
+    for solver in ["builtin", "z3"].into_iter().filter(|&s| s == "builtin" || tools::have(s)) {
+        let answers = from_fixture("threeballot").answers(&[
+            "-DVOTERS=20",
+            "-DCANDIDATES=4",
+            "--check=secret_from_public",
+            "--check=secret_unless_unanimous",
+            &format!("--solver={solver}"),
+        ]);
+        assert_eq!(verdicts(&answers), ["holds", "holds"], "{solver}");
+    }
+}
+
+#[test]
+fn an_election_without_arrays() {
+    let voters: Vec<_> = (0..30).map(|number| format!("v{}", number * 7 % 30)).collect();
+    let each = |pattern: &str, joint: &str| {
+        voters.iter().map(|voter| pattern.replace('#', voter)).collect::<Vec<_>>().join(joint)
+    };
+    let counting = ["red", "green", "blue", "grey"].map(|colour| {
+        format!("reveal {} to press;", each(&format!("(# == {colour} ? 1 : 0)"), " + "))
+    });
+    let source = format!(
+        "type Party = {{red, green, blue, grey}}; var {}: Party; agent press;
+         program count_votes {{ {} }}
+         check holds_private: after count_votes: {} | !K[press] v11 == green;",
+        each("#", ", "),
+        counting.join(" "),
+        each("# == green", " & "),
+    );
+    assert_as_named(&source, &[BUILTIN]);
+}
+
+#[test]
+fn muddy_children_beyond_listing() {
+    let answers = from_fixture("muddy").answers(&["-DN=24", "-DROUNDS=5", "--solver=builtin"]);
+    assert_eq!(verdicts(&answers), ["holds", "holds"]);
+}
+
+#[test]
+fn an_unbounded_variable_that_plays_no_part_needs_no_solver() {
+    let source = "var h: bool; var n: int; agent eve { observes n; } init n > 5;
+                  check secret: !K[eve] h;";
+    Project::with_spec(source).run_bare(&["check", "net.spec"]).expect_exit(0);
+}
