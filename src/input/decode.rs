@@ -126,6 +126,12 @@ impl<'a> Decoder<'a> {
         &self.text[self.next..]
     }
 
+    /// Moves past all of `ahead`, which the caller has read and found to be that many lines.
+    pub fn pass(&mut self, lines: usize) {
+        self.next = self.text.len();
+        self.line_number += lines;
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }
