@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use unicode_normalization::UnicodeNormalization;
 
 pub type Names = IndexSet<String, FxBuildHasher>;
 
@@ -62,11 +63,12 @@ pub fn doubts(people: &Names) -> Vec<(String, &'static str)> {
     doubts
 }
 
-/// A name in lower case with single spaces, if that is a change.
+/// A name in lower case, with single spaces and composed accents, if that is a change.
 fn plain_form(name: &str) -> Option<String> {
     if name.bytes().all(|byte| byte.is_ascii_graphic() && !byte.is_ascii_uppercase()) {
         return None;
     }
-    let plain = name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+    let composed: String = if name.is_ascii() { name.into() } else { name.nfkc().collect() };
+    let plain = composed.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
     (plain != name).then_some(plain)
 }

@@ -151,7 +151,14 @@ fn the_note_accounts_for_every_line() {
 
 #[test]
 fn names_that_may_be_one_person_draw_a_warning() {
-    for text in ["Bob ann\nbob cy", "1,2\n1 001,3", "a NaN", "1.23457E+17 2", "a b,c\na  b,d"] {
+    for text in [
+        "Bob ann\nbob cy",
+        "1,2\n1 001,3",
+        "a NaN",
+        "zoë zoe\u{308}",
+        "1.23457E+17 2",
+        "a b,c\na  b,d",
+    ] {
         assert_eq!(read_with(text, &plain()).unwrap().remarks[1].code.id, "W0601", "{text}");
     }
 }
