@@ -6,15 +6,13 @@ use std::path::Path;
 use rustc_hash::FxHashMap;
 
 use super::chances::Chances;
-use super::names::{self, Names};
+use super::names;
+use super::roster::{Names, Roster, too_large};
 use super::{FORMATS, Follow, Graph, GraphOptions};
-use crate::diagnostic::codes::input::{
-    BAD_LINK, EMPTY_GRAPH, GRAPH_DOUBT, GRAPH_READ, INPUT_TOO_LARGE,
-};
+use crate::diagnostic::codes::input::{BAD_LINK, EMPTY_GRAPH, GRAPH_DOUBT, GRAPH_READ};
 use crate::diagnostic::{Diagnostic, Result, counted};
 use crate::input::decode::Decoder;
 
-pub const MAX_PEOPLE: usize = 5_000_000;
 /// Counted as written, with repeats and self-loops.
 pub const MAX_LINKS: usize = 10_000_000;
 
@@ -36,7 +34,7 @@ pub struct Builder<'a> {
     /// What was left out besides self-loops: `1 title line`.
     pub skipped: Vec<String>,
     pub warnings: Vec<Diagnostic>,
-    people: Names,
+    people: Roster,
     follows: Vec<Follow>,
     /// From a pair of people to its place in `follows`.
     places: FxHashMap<(u32, u32), u32>,
@@ -46,27 +44,10 @@ pub struct Builder<'a> {
     self_loops: usize,
 }
 
-/// The index of `name`, which is added if it is new.
-#[inline]
-pub fn intern(names: &mut Names, name: &str) -> Result<u32> {
-    if let Some(index) = names.get_index_of(name) {
-        return Ok(index as u32);
-    }
-    if names.len() == MAX_PEOPLE {
-        return Err(too_large(counted(MAX_PEOPLE, "person", "people")));
-    }
-    Ok(names.insert_full(name.to_owned()).0 as u32)
-}
-
 /// Refuses to go on to the link after `count`.
 #[inline]
 pub fn check_links(count: usize) -> Result<()> {
     if count < MAX_LINKS { Ok(()) } else { Err(too_large(counted(MAX_LINKS, "link", "links"))) }
-}
-
-fn too_large(limit: String) -> Diagnostic {
-    Diagnostic::new(INPUT_TOO_LARGE, format!("the graph has more than {limit}"))
-        .help("cut it down to the part that the message can reach")
 }
 
 impl<'a> Builder<'a> {
@@ -78,7 +59,7 @@ impl<'a> Builder<'a> {
             readings: Vec::new(),
             skipped: Vec::new(),
             warnings: Vec::new(),
-            people: Names::default(),
+            people: Roster::default(),
             follows: Vec::new(),
             places: FxHashMap::default(),
             links: 0,
@@ -90,11 +71,11 @@ impl<'a> Builder<'a> {
 
     #[inline]
     pub fn person(&mut self, name: &str) -> Result<u32> {
-        intern(&mut self.people, name)
+        self.people.index_of(name)
     }
 
     pub fn people(&self) -> &Names {
-        &self.people
+        &self.people.names
     }
 
     pub fn link(&mut self, link: Link) -> Result<()> {
@@ -127,7 +108,7 @@ impl<'a> Builder<'a> {
         match (earlier.chance, follow.chance) {
             (Some(old), Some(new)) if old != new => {
                 let [from, to] =
-                    [follow.follower, follow.followee].map(|at| &self.people[at as usize]);
+                    [follow.follower, follow.followee].map(|at| &self.people.names[at as usize]);
                 let [old, new] = [old, new].map(|at| self.chances.show(at));
                 let message =
                     format!("`{from}` follows `{to}` with chance {new} here, but {old} earlier");
@@ -145,7 +126,7 @@ impl<'a> Builder<'a> {
 
     pub fn finish(mut self) -> Result<Graph> {
         let path = self.path.display();
-        if self.people.is_empty() {
+        if self.people.names.is_empty() {
             return Err(Diagnostic::new(EMPTY_GRAPH, format!("`{path}` has no links"))
                 .help(format!("write a line `a b` for each a who follows b, or {FORMATS}")));
         }
@@ -155,7 +136,7 @@ impl<'a> Builder<'a> {
             0 => counted(kept, "link", "links"),
             some => format!("{} ({some} two-way)", counted(kept, "link", "links")),
         };
-        let people = counted(self.people.len(), "person", "people");
+        let people = counted(self.people.names.len(), "person", "people");
         let mut message = format!("read {people} and {links} from `{path}`");
         if self.repeats > 0 {
             message +=
@@ -169,7 +150,7 @@ impl<'a> Builder<'a> {
         }
         let note =
             self.readings.iter().fold(Diagnostic::new(GRAPH_READ, message), Diagnostic::note);
-        let mut doubts = names::doubts(&self.people);
+        let mut doubts = names::doubts(&self.people.names);
         if kept == 0 {
             doubts.push(("has no links between different people".into(), "check the export"));
         }
@@ -178,7 +159,7 @@ impl<'a> Builder<'a> {
         });
         Ok(Graph {
             remarks: [note].into_iter().chain(self.warnings).chain(doubts).collect(),
-            people: self.people.into_iter().collect(),
+            people: self.people.names.into_iter().collect(),
             follows: self.follows,
             chances: self.chances.into_values(),
         })

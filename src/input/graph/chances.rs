@@ -7,7 +7,8 @@ use num_rational::BigRational;
 use num_traits::Signed;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::diagnostic::codes::input::{BAD_LINK, INPUT_TOO_LARGE};
+use super::roster::too_large;
+use crate::diagnostic::codes::input::BAD_LINK;
 use crate::diagnostic::{Diagnostic, Result, counted};
 use crate::number;
 use crate::source::abbreviate;
@@ -32,11 +33,7 @@ impl Chances {
         }
         if self.by_spelling.len() == MAX_CHANCES {
             let limit = counted(MAX_CHANCES, "chance", "different chances");
-            return Err(Diagnostic::new(
-                INPUT_TOO_LARGE,
-                format!("the graph has more than {limit}"),
-            )
-            .help("round them to fewer digits"));
+            return Err(too_large(limit).help("or round the chances to fewer digits"));
         }
         let index = self.values.insert_full(parse(text.trim())?.into_raw()).0 as u32;
         self.by_spelling.insert(text.into(), index);

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::Graph;
-use super::builder::{Builder, Link, check_links, intern};
-use super::names::Names;
+use super::builder::{Builder, Link, check_links};
+use super::roster::Roster;
 use crate::diagnostic::codes::input::BAD_GRAPH_FILE;
 use crate::diagnostic::{Diagnostic, Result};
 
@@ -14,7 +14,7 @@ pub const MAX_DEPTH: usize = 100;
 pub struct Document<'a> {
     pub text: &'a str,
     builder: Builder<'a>,
-    ids: Names,
+    ids: Roster,
     /// By id; `None` until the node is declared. A node without a label has an empty one.
     labels: Vec<Option<Box<str>>>,
     /// Between ids, each with its offset in the text.
@@ -30,7 +30,7 @@ pub struct Edge<'a> {
 
 impl<'a> Document<'a> {
     pub fn new(text: &'a str, builder: Builder<'a>) -> Self {
-        Document { text, builder, ids: Names::default(), labels: Vec::new(), edges: Vec::new() }
+        Document { text, builder, ids: Roster::default(), labels: Vec::new(), edges: Vec::new() }
     }
 
     /// The name of the edges' attribute that holds their chance.
@@ -41,7 +41,7 @@ impl<'a> Document<'a> {
     pub fn node(&mut self, offset: usize, id: Option<&str>, label: &str) -> Result<()> {
         let index = self.id(offset, id, "this node has no `id`")? as usize;
         if self.labels[index].replace(label.trim().into()).is_some() {
-            let message = format!("two nodes have the id `{}`", self.ids[index]);
+            let message = format!("two nodes have the id `{}`", self.ids.names[index]);
             return Err(self.malformed(offset, message));
         }
         Ok(())
@@ -74,8 +74,8 @@ impl<'a> Document<'a> {
     fn id(&mut self, offset: usize, id: Option<&str>, if_missing: &str) -> Result<u32> {
         let id = id.map(str::trim).filter(|id| !id.is_empty());
         let id = id.ok_or_else(|| self.malformed(offset, if_missing))?;
-        let index = intern(&mut self.ids, id)?;
-        self.labels.resize(self.ids.len(), None);
+        let index = self.ids.index_of(id)?;
+        self.labels.resize(self.ids.names.len(), None);
         Ok(index)
     }
 
@@ -84,12 +84,12 @@ impl<'a> Document<'a> {
             if let Some(id) =
                 [link.from, link.to].into_iter().find(|&id| self.labels[id as usize].is_none())
             {
-                let message = format!("no node has the id `{}`", self.ids[id as usize]);
+                let message = format!("no node has the id `{}`", self.ids.names[id as usize]);
                 return Err(self.malformed(offset, message));
             }
         }
         let names =
-            self.ids.iter().zip(&self.labels).map(|(id, label)| {
+            self.ids.names.iter().zip(&self.labels).map(|(id, label)| {
                 label.as_deref().filter(|label| !label.is_empty()).unwrap_or(id)
             });
         let mut seen = FxHashSet::default();
@@ -99,7 +99,7 @@ impl<'a> Document<'a> {
             self.builder.readings.push(reading);
         }
         // The names are different, so each person's index is that of the id.
-        for (id, name) in self.ids.iter().zip(names) {
+        for (id, name) in self.ids.names.iter().zip(names) {
             self.builder.person(if shared.is_some() { id } else { name })?;
         }
         for (link, offset) in std::mem::take(&mut self.edges) {

@@ -7,6 +7,7 @@ mod edge_list;
 mod gml;
 mod graphml;
 mod names;
+mod roster;
 
 use std::io::Read;
 use std::path::Path;

@@ -2,11 +2,10 @@
 
 use std::borrow::Cow;
 
-use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 
-pub type Names = IndexSet<String, FxBuildHasher>;
+use super::roster::Names;
 
 /// What programs write where a value is missing.
 const PLACEHOLDERS: [&str; 13] = [

@@ -76,6 +76,13 @@ fn names_keep_their_spaces_commas_and_marks() {
 }
 
 #[test]
+fn different_spellings_of_a_number_are_different_people() {
+    let text = "7 07\n+7 0\n00 12345678\n0 7\nexactly_16_bytes exactly_16_bytez\n";
+    assert_links(&plain(), &text.trim().replace(' ', ">").replace('\n', " "), &[text]);
+    assert_eq!(read_with(text, &plain()).unwrap().people.len(), 8);
+}
+
+#[test]
 fn an_unknown_header_is_told_only_above_numbers() {
     assert_links(
         &plain(),
