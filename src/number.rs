@@ -95,6 +95,14 @@ pub fn show_duration(milliseconds: u64) -> String {
     format!("{}{unit}", milliseconds / length)
 }
 
+/// A time limit as `--timeout` takes it: `60s`, `1500ms`.
+pub fn show_timeout(limit: std::time::Duration) -> String {
+    match limit.subsec_millis() {
+        0 => format!("{}s", limit.as_secs()),
+        _ => format!("{}ms", limit.as_millis()),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use super::sample_args::SampleArgs;
+use crate::network::sample::SampleOptions;
 use crate::number::{self, TIME_UNITS};
 use crate::verify::{CheckOptions, Engine, Solver};
 
@@ -27,6 +29,9 @@ pub struct CheckArgs {
     /// Turn all optimisation off
     #[arg(long)]
     literal: bool,
+
+    #[command(flatten)]
+    sample: SampleArgs,
 }
 
 impl CheckArgs {
@@ -37,6 +42,7 @@ impl CheckArgs {
             timeout: self.timeout,
             keep: self.keep.clone(),
             literal: self.literal,
+            sample: SampleOptions { literal: self.literal, ..self.sample.options() },
         }
     }
 }

@@ -4,6 +4,7 @@
 pub mod dot;
 pub mod monitor;
 pub mod negotiation;
+pub mod prism;
 pub mod report;
 pub mod smt;
 

@@ -5,6 +5,7 @@ mod cascade;
 mod condition;
 pub mod exact;
 pub mod explain;
+pub mod extremes;
 pub mod flow;
 mod ground;
 mod lints;

@@ -60,6 +60,34 @@ impl Query {
     }
 }
 
+impl Query {
+    pub fn facts(&self) -> Vec<FactId> {
+        let mut facts = Vec::new();
+        match self {
+            Query::Value(measure) => measure.for_each_fact(&mut |fact| facts.push(fact)),
+            Query::Claim(formula) => formula.for_each_fact(&mut |fact| facts.push(fact)),
+        }
+        facts
+    }
+
+    /// Whether a checker that computes in floating point could get it wrong outright. Checkers
+    /// settle bounds of 0 and 1 on `F` and `G` from the graph, and compute the others.
+    pub fn is_sensitive_to_rounding(&self, model: &Model) -> bool {
+        let (Query::Claim(formula) | Query::Value(Measure::Probability(formula))) = self else {
+            return false;
+        };
+        let mut is_sensitive = false;
+        formula.walk(&mut |part| {
+            if let Formula::Bound(_, bound, path) = part {
+                let bound = &model.chances[*bound];
+                is_sensitive |= !(bound.is_certain() || bound.is_impossible())
+                    || path.as_eventually().is_none();
+            }
+        });
+        is_sensitive
+    }
+}
+
 impl Lowering<'_> {
     fn formula(&mut self, id: TermId) -> Result<Formula> {
         let terms = self.terms;

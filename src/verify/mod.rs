@@ -12,6 +12,7 @@ pub use answer::*;
 
 use crate::diagnostic::Result;
 use crate::model::Check;
+use crate::network::sample::SampleOptions;
 use crate::spec::Spec;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -52,6 +53,7 @@ pub struct CheckOptions {
     pub keep: Option<PathBuf>,
     /// Turns every optimisation off.
     pub literal: bool,
+    pub sample: SampleOptions,
 }
 
 /// An error is bad input; a check that merely has no answer is `unknown`.

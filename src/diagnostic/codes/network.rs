@@ -9,4 +9,6 @@ codes! {
     NEVER_POSTED = "W0302", "Nobody posts, sends or believes a message.";
     UNCONNECTED = "W0303", "An agent is connected to nothing.";
     OUTSIDE_CONTEXT = "W0304", "A message is sent to a relay from outside its context, so it goes no further.";
+    NEGATIVE_REWARD = "W0305", "An `expected` value can be negative, which PRISM does not accept.";
+    PARAMETER_RENAMED = "W0306", "A `--param` constant has a name that PRISM or Storm does not allow.";
 }

@@ -1,1 +1,7 @@
-//! Tests of network.
+//! Networks, the exact engine and the PRISM target.
+
+pub mod differential;
+pub mod generate;
+pub mod naive;
+mod spell;
+pub mod storm;

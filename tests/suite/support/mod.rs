@@ -125,3 +125,19 @@ impl Run {
         self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 }
+
+/// The seeds of a property test. `SOCC_TEST_SCALE=20` tries twenty times as many.
+pub fn seeds(count: u64) -> std::ops::Range<u64> {
+    0..count * std::env::var("SOCC_TEST_SCALE").map_or(1, |scale| scale.parse().unwrap())
+}
+
+/// An answer as an `// expect` header writes it: the verdict, or for a number its exact value.
+pub fn answer_text(answer: &Value) -> String {
+    let text = if answer["verdict"] == "value" { &answer["exact"] } else { &answer["verdict"] };
+    text.as_str().map_or_else(|| answer["value"].to_string(), str::to_owned)
+}
+
+pub fn fraction(text: &str) -> f64 {
+    let (above, below) = text.split_once('/').unwrap_or((text, "1"));
+    above.parse::<f64>().unwrap() / below.parse::<f64>().unwrap()
+}

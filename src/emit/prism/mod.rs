@@ -1,0 +1,60 @@
+//! PRISM models and properties, in the part of the language that PRISM and Storm read alike:
+//! every operand in brackets, only `! & |`, disjoint guards and self-loops written out.
+
+pub mod expression;
+pub mod names;
+
+use askama::Template;
+
+/// A model. Every string is finished PRISM text, and every comment is on one line.
+#[derive(Default, Template)]
+#[template(path = "model.prism", escape = "none")]
+pub struct ModelFile {
+    pub header: Vec<String>,
+    pub parameters: Vec<String>,
+    pub formulas: Vec<Definition>,
+    pub modules: Vec<Module>,
+    pub labels: Vec<Definition>,
+    pub rewards: Vec<Rewards>,
+}
+
+pub struct Definition {
+    pub name: String,
+    pub value: String,
+    pub comment: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Module {
+    pub name: String,
+    pub comment: Option<String>,
+    /// The action that all its commands synchronise on; may be empty.
+    pub action: &'static str,
+    pub variables: Vec<Variable>,
+    pub commands: Vec<Command>,
+}
+
+pub struct Variable {
+    pub name: String,
+    pub highest: u32,
+    pub initial: u32,
+    pub comment: Option<String>,
+}
+
+pub struct Command {
+    pub guard: String,
+    pub updates: String,
+}
+
+pub struct Rewards {
+    pub name: String,
+    /// A guard and what a state that satisfies it earns.
+    pub items: Vec<(String, String)>,
+}
+
+#[derive(Template)]
+#[template(path = "properties.props", escape = "none")]
+pub struct PropertiesFile<'a> {
+    pub header: &'a str,
+    pub properties: &'a [Definition],
+}
