@@ -13,11 +13,11 @@ def compile_network(bench: Bench, people: int, per_link: bool) -> Measurement:
 
 
 def run(bench: Bench) -> None:
-    for per_link in (False, True):
+    for per_link, coin in [(False, "person"), (True, "link")]:
         small, large = (compile_network(bench, people, per_link) for people in (10_000, 100_000))
         growth = large.seconds / small.seconds
         bench.row(
-            f"compile 100,000 people and a million links, a coin per {'link' if per_link else 'person'}",
+            f"compile 100,000 people and a million links, a coin per {coin}",
             large,
             f"a tenth of it: {small}",
             f"{growth:.1f} times as long",

@@ -48,7 +48,7 @@ impl CheckArgs {
 }
 
 /// A number with a unit; without one it is in seconds.
-fn duration(text: &str) -> Result<Duration, String> {
+pub fn duration(text: &str) -> Result<Duration, String> {
     const A_YEAR: f64 = 365.0 * 86_400.0;
     let digits = text.trim_end_matches(char::is_alphabetic);
     let unit = match &text[digits.len()..] {

@@ -14,7 +14,7 @@ for stem in sys.argv[1:]:
         properties = stormpy.parse_properties(file.read(), program)
     options = stormpy.BuilderOptions(properties, program)
     options.set_exploration_checks(True)
-    model = stormpy.build_model[stormpy.Rational](program, options)
+    model = stormpy.build_model[stormpy.Rational](program, options=options)
     values = []
     for each in properties:
         result = stormpy.model_checking(model, each, only_initial_states=True)
