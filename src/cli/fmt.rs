@@ -27,6 +27,14 @@ pub struct Args {
     /// List the files, and print diagnostics on standard error, as JSON
     #[arg(long)]
     json: bool,
+
+    /// Accepted as by the other commands; constants do not change the layout
+    #[arg(short = 'D', value_name = "NAME=VALUE", value_parser = spec_args::name_and_value)]
+    defines: Vec<(String, String)>,
+
+    /// Accepted as by the other commands; formatting gives no warnings
+    #[arg(long)]
+    deny_warnings: bool,
 }
 
 pub fn run(args: Args) -> Outcome {

@@ -53,6 +53,7 @@ impl<'a> Sample<'a> {
                 break;
             }
             bytes += line.len() + 1;
+            let line = &line[..line.floor_char_boundary(SAMPLE_BYTES)];
             if line.contains(|c: char| !c.is_whitespace() && !",;|\"".contains(c)) {
                 rows += usize::from(!is_marked(line));
                 lines.push((index + 1, line));
@@ -98,6 +99,12 @@ impl<'a> Sample<'a> {
         let mut best = None;
         let mut most_known = fewest - 1;
         for (start, &(_, line)) in self.lines.iter().enumerate() {
+            // Of a long run of comments only the last is tried, which keeps the search linear.
+            let is_before_comment =
+                self.lines.get(start + 1).is_some_and(|(_, next)| is_marked(next));
+            if start > SAMPLE_LINES && is_marked(line) && is_before_comment {
+                continue;
+            }
             let shapes =
                 self.delimiters.iter().map(|&each| (each, self.shape(uncommented(line), each)));
             let (delimiter, shape) = shapes.rev().max_by_key(|(_, shape)| shape.known)?;
@@ -105,10 +112,11 @@ impl<'a> Sample<'a> {
                 continue;
             }
             let is_title = |&(_, above): &(usize, &str)| {
-                let other = self.shape(above, delimiter);
-                is_marked(above)
-                    || other.extent < shape.extent
-                    || (shape.known >= 2 && (other.known < fewest || delimiter == BLANKS))
+                is_marked(above) || {
+                    let other = self.shape(above, delimiter);
+                    other.extent < shape.extent
+                        || (shape.known >= 2 && (other.known < fewest || delimiter == BLANKS))
+                }
             };
             // Prose such as "links from Ann to Bob" has the names too, but not the data's width.
             let is_prose = (delimiter == BLANKS || is_marked(line)) && {

@@ -8,6 +8,8 @@ use super::row::{BLANKS, Cells, QuoteError, is_marked};
 use crate::diagnostic::codes::input::{BAD_TABLE, INPUT_TOO_LARGE};
 use crate::diagnostic::{Diagnostic, Result, counted};
 
+pub const MAX_COLUMNS: usize = 100_000;
+
 pub struct Table<'a> {
     decoder: Decoder<'a>,
     layout: Layout,
@@ -193,7 +195,13 @@ impl<'a> Table<'a> {
             result = self.join_lines()?;
         }
         let (message, advice) = match result {
-            Ok(()) => return Ok(()),
+            Ok(()) if self.row().width() <= MAX_COLUMNS => return Ok(()),
+            Ok(()) => {
+                return Err(self.too_large(format!(
+                    "has more than {}",
+                    counted(MAX_COLUMNS, "cell", "cells")
+                )));
+            }
             Err(QuoteError::Unclosed) => ("a quoted cell is never closed", "add the closing `\"`"),
             Err(QuoteError::TextAfterQuote) => (
                 "a quoted cell goes on after its closing quote",
@@ -232,10 +240,13 @@ impl<'a> Table<'a> {
         if length <= MAX_RECORD_BYTES {
             return Ok(());
         }
-        let message = format!("this row is longer than {} MiB", MAX_RECORD_BYTES >> 20);
-        Err(Diagnostic::new(INPUT_TOO_LARGE, message)
+        Err(self.too_large(format!("is longer than {} MiB", MAX_RECORD_BYTES >> 20)))
+    }
+
+    fn too_large(&self, problem: String) -> Diagnostic {
+        Diagnostic::new(INPUT_TOO_LARGE, format!("this row {problem}"))
             .on_line(self.decoder.path(), self.line, "")
-            .help("write one record a line, and close every quoted cell"))
+            .help("write one record a line, and close every quoted cell")
     }
 
     fn error(&self, message: impl Into<String>) -> Diagnostic {
@@ -291,9 +302,13 @@ mod tests {
 
     #[test]
     fn broken_rows_are_errors_at_their_line() {
-        for (row, cause) in
-            [("a,b,c", "3 cells"), ("\"a,b\nc,d", "never closed"), ("\"a\"b,c", "goes on")]
-        {
+        let wide = "a,".repeat(MAX_COLUMNS);
+        for (row, cause) in [
+            (&*wide, "100,000 cells"),
+            ("a,b,c", "3 cells"),
+            ("\"a,b\nc,d", "never closed"),
+            ("\"a\"b,c", "goes on"),
+        ] {
             let error = read(&format!("car,event\n\n{row}\n")).unwrap_err();
             assert!(error.message.contains(cause), "{}", error.message);
             assert_eq!(error.data_line.as_ref().unwrap().line, 3);

@@ -35,6 +35,9 @@ impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Failure::Io(error) => write!(f, "could not be run: {error}"),
+            Failure::TimedOut(limit) if limit.subsec_millis() == 0 => {
+                write!(f, "timed out after {}s", limit.as_secs())
+            }
             Failure::TimedOut(limit) => {
                 write!(f, "timed out after {}", show_duration(limit.as_millis() as u64))
             }
