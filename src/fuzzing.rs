@@ -118,8 +118,8 @@ pub fn configuration(bytes: &[u8]) {
 pub fn reply(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     assert!(solvers::smt::read_reply(&text).is_err() || text.contains("sat"));
-    if let Ok(answers) = verify::knowledge::from_saved(&text, &mut |_| Ok("sat\n".into())) {
-        assert!(!answers.is_empty());
+    for judge in [verify::knowledge::from_saved, verify::probability::from_saved] {
+        render(judge(&text, &mut |_| Ok("sat\n".into())).as_ref().err(), &Sources::default());
     }
     for value in checker::read_saved(&text, &["", "a", "b"].map(String::from)).values {
         if let Ok(Value::Approximate { value, error }) = value {

@@ -14,7 +14,7 @@ its file or unreadable makes the check unknown.
 Examples:
   socc compile net.spec --target all -o out
   for query in out/*.smt2; do z3 $query > $query.out; done
-  prism out/net.prism out/net.props -explicit > out/net.props.out
+  prism out/net.prism out/net.props -exact > out/net.props.out
   socc verdict out";
 
 /// Turn the replies of solvers that you ran on the compiled files into verdicts
@@ -33,8 +33,10 @@ pub struct Args {
 type Judge = fn(&str, &mut dyn FnMut(&str) -> Result<String, String>) -> Result<Vec<Answer>>;
 
 /// How the name of each kind of manifest ends, and what reads it.
-const MANIFESTS: &[(&str, Judge)] =
-    &[(".smt.json", |text, read| verify::knowledge::from_saved(text, read))];
+const MANIFESTS: &[(&str, Judge)] = &[
+    (".prism.json", verify::probability::from_saved),
+    (".smt.json", verify::knowledge::from_saved),
+];
 
 pub fn run(args: Args) -> Outcome {
     if args.json {

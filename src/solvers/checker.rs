@@ -70,7 +70,7 @@ pub fn read_saved(text: &str, names: &[String]) -> Replies {
     if text.lines().any(is_from_prism) {
         prism::read(text, names)
     } else {
-        storm::read(text, names, false)
+        storm::read(text, names, storm::was_exact(text))
     }
 }
 
@@ -164,7 +164,9 @@ pub(super) fn gather(
             Line::Other => continue,
         };
         match (current, outcome) {
-            (None, Err(reason)) => return Replies::void(tool, names, &reason),
+            (None, Err(reason)) => {
+                return Replies { states, ..Replies::void(tool, names, &reason) };
+            }
             (None, Ok(_)) => {}
             (Some(name), outcome) => {
                 let merged = match found.remove(name) {

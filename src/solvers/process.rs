@@ -7,7 +7,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
 use super::cleanup;
-use crate::number::show_duration;
+use crate::number::show_timeout;
 
 /// The most that a program may print on each of its two streams.
 pub const MAX_REPLY_BYTES: usize = 64 << 20;
@@ -35,11 +35,9 @@ impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Failure::Io(error) => write!(f, "could not be run: {error}"),
-            Failure::TimedOut(limit) if limit.subsec_millis() == 0 => {
-                write!(f, "timed out after {}s", limit.as_secs())
-            }
+
             Failure::TimedOut(limit) => {
-                write!(f, "timed out after {}", show_duration(limit.as_millis() as u64))
+                write!(f, "timed out after {}", show_timeout(*limit))
             }
             Failure::TooMuchOutput => write!(f, "printed more than {} MiB", MAX_REPLY_BYTES >> 20),
         }

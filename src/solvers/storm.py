@@ -47,6 +47,7 @@ def main() -> int:
     parser.add_argument("--prop", required=True, type=Path)
     for flag in ("--exact", "--explchecks", "--sound"):
         parser.add_argument(flag, action="store_true")
+    say("Command line arguments: " + " ".join(sys.argv[1:]))
     try:
         check(parser.parse_args())
     except Exception as error:

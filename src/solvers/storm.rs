@@ -36,6 +36,13 @@ pub fn read(text: &str, names: &[String], is_exact: bool) -> Replies {
     })
 }
 
+/// Whether the command line that Storm echoes asks for rationals; `--exact floats` does not.
+pub fn was_exact(text: &str) -> bool {
+    let echo = text.lines().find_map(|line| line.strip_prefix("Command line arguments:"));
+    let mut from_exact = echo.unwrap_or("").split(' ').skip_while(|&word| word != "--exact");
+    from_exact.next().is_some() && from_exact.next() != Some("floats")
+}
+
 fn classify(line: &str) -> Line<'_> {
     if let Some(rest) = line.strip_prefix("Model checking property ") {
         Line::Opening(rest)
@@ -75,6 +82,20 @@ mod tests {
         assert_eq!(result("1 (approx. 1)"), exact("1"));
         assert_eq!(result("1"), Ok(Value::Approximate { value: 1.0, error: 1e-5 }));
         assert_eq!(result("true"), Ok(Value::Truth { holds: true, is_exact: false }));
+    }
+
+    #[test]
+    fn the_echoed_command_line_tells_whether_a_boolean_is_exact() {
+        for (options, is_exact) in [
+            ("--exact", true),
+            ("--exact --sound", true),
+            ("--exact floats", false),
+            ("--sound", false),
+        ] {
+            let echo = format!("Command line arguments: --prism m.prism {options}");
+            let truth = reply(&echo, "Result (for initial states): true");
+            assert_eq!(truth, Ok(Value::Truth { holds: true, is_exact }));
+        }
     }
 
     #[test]

@@ -1,5 +1,7 @@
 //! Input files, external programs, editors and pipelines.
 
+#[cfg(unix)]
+mod checkers;
 mod editors;
 mod fmt;
 mod graphs;

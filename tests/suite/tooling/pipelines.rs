@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::Value;
 
-use crate::support::{Project, Run, fixture, snapshot, tools};
+use crate::support::{Project, Run, fixture, root, snapshot, tools};
 
 const SPEC: &str = "
 var heads: bool;
@@ -65,6 +65,38 @@ fn a_missing_stale_or_unreadable_reply_is_unknown() {
     project.write(REPLY, "unsat\n");
     age(&project, REPLY, 1);
     assert_unknown(&project, "is older than `net.knows.smt2`");
+}
+
+#[test]
+fn real_checkers_replies_give_the_verdicts_of_check() {
+    let source = std::fs::read_to_string(fixture("leak3_reposts.spec")).unwrap();
+    let project = compiled(&source, "prism");
+    let essence = |answers: &[Value]| {
+        answers
+            .iter()
+            .map(|each| ["name", "verdict", "exact"].map(|key| each[key].clone()))
+            .collect::<Vec<_>>()
+    };
+    let expected = essence(&project.answers(&[]));
+    let script = root().join("src/solvers/storm.py").display().to_string();
+    let storm =
+        [&*script, "--prism", "net.prism", "--prop", "net.props", "--exact", "--explchecks"];
+    let prism = std::env::var("SOCC_PRISM").unwrap_or_default();
+    for (tool, program, args) in [
+        ("storm", tools::python(), &storm[..]),
+        ("prism", prism, &["net.prism", "net.props", "-exact"]),
+    ] {
+        if tools::have(tool) {
+            let run =
+                Run::of(Command::new(program).args(args).current_dir(project.path("out")), b"");
+            project.write("out/net.props.out", run.expect_exit(0).stdout);
+            age(&project, "out/net.prism", 2);
+            assert_eq!(essence(verdicts(&project, 0).as_array().unwrap()), expected);
+            age(&project, "out/net.props", 4);
+            age(&project, "out/net.props.out", 3);
+            assert_unknown(&project, "is older than `net.prism`");
+        }
+    }
 }
 
 #[test]

@@ -1,0 +1,195 @@
+//! socc against stand-ins for PRISM and Storm that misbehave as real programs do.
+
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use serde_json::Value;
+
+use crate::support::{Project, Run, fixture, tools};
+
+const SPEC: &str = "
+agent ann, bob, cy;
+message gripe;
+post gripe from ann to bob;
+rules for bob { when received ?m { chance 0.25: send ?m to cy; } }
+check leak: P=? [ F cy received gripe ];
+";
+
+/// Sets `$name` to the first property's name, in its quotes.
+const PRISM: &str = r#"[ "$1" = -version ] && { echo "PRISM version 4.9"; exit; }
+name=$(grep -o '^"[^"]*"' "$2" | head -1)"#;
+const STORM: &str = r#"[ "$1" = --version ] && { echo "Storm 1.12.0"; exit; }
+name=$(grep -o '^"[^"]*"' "$4" | head -1)"#;
+/// Starts a grandchild and hangs. Each holds the pipe `alive` open for as long as it lives.
+const HANG: &str = "exec 3>alive; sleep 600 & echo started >&3; wait";
+
+fn install(project: &Project, name: &str, script: &str) {
+    project.write("script", format!("#!/bin/sh\n{script}\n"));
+    std::fs::set_permissions(project.path("script"), PermissionsExt::from_mode(0o755)).unwrap();
+    project.write(name, "");
+    std::fs::remove_file(project.path(name)).unwrap();
+    // Copied by a child: a program cannot start while any forked test thread has it open to write.
+    assert!(
+        Command::new("cp")
+            .args([project.path("script"), project.path(name)])
+            .status()
+            .unwrap()
+            .success()
+    );
+}
+
+fn with_program(name: &str, preamble: &str, body: &str) -> Project {
+    let project = Project::with_spec(SPEC);
+    install(&project, &format!("bin/{name}"), &format!("{preamble}\n{body}"));
+    std::fs::create_dir(project.path("scratch")).unwrap();
+    project
+}
+
+fn socc(project: &Project, args: &[&str]) -> Command {
+    let mut command = project.command(args);
+    let path = format!(
+        "{}:{}:/usr/bin:/bin",
+        project.path("bin").display(),
+        project.path("later").display()
+    );
+    command.env_clear().env("PATH", path).env("TMPDIR", project.path("scratch"));
+    command
+}
+
+fn check(project: &Project, engine: &str, timeout: &str) -> Command {
+    socc(project, &["check", "net.spec", "--json", "--engine", engine, "--timeout", timeout])
+}
+
+fn answer(project: &Project, engine: &str, exit: i32) -> Value {
+    Run::of(&mut check(project, engine, "60s"), b"").expect_exit(exit).json()["checks"][0].clone()
+}
+
+#[track_caller]
+fn assert_unknown(project: &Project, engine: &str, cause: &str) {
+    let answer = answer(project, engine, 3);
+    assert!(answer["reason"].as_str().unwrap().contains(cause), "{answer}");
+}
+
+#[test]
+fn another_program_called_prism_is_passed_over() {
+    let project = with_program("prism", "", "echo 'Usage: prism mock <document>'");
+    assert_unknown(&project, "prism", "is not PRISM");
+    let doctor = || {
+        Run::of(&mut socc(&project, &["doctor", "--json"]), b"").expect_exit(0).json()["tools"][0]
+            .clone()
+    };
+    assert_eq!(doctor()["found"], false);
+    install(&project, "later/prism", PRISM);
+    assert_eq!(doctor()["version"], "4.9");
+    let named = Run::of(socc(&project, &["doctor"]).env("SOCC_PRISM", "/no/prism"), b"");
+    assert!(named.stdout.contains("SOCC_PRISM is `/no/prism`, which is not a program"));
+}
+
+#[test]
+fn doctor_says_how_to_install_what_is_missing() {
+    let text = Project::empty().run_bare(&["doctor"]).expect_exit(0).stdout;
+    assert!(text.contains("pip install stormpy") && text.contains("apt install cvc5"), "{text}");
+}
+
+#[test]
+fn errors_void_the_answer_whatever_the_exit_code() {
+    let result = r#"echo "Model checking: $name: P=?"; echo "Result: 0.25 (exact floating point)""#;
+    let bad_sum = format!("cat '{}'", fixture("prism-output/bad_sum.stdout"));
+    let full_heap = format!("cat '{}' >&2; exit 1", fixture("prism-output/oom_java.stderr"));
+    for (body, cause) in [
+        (format!("{result}; echo 'Error: Probabilities sum to 0.9.'"), "sum to 0.9"),
+        (format!("{result}; kill -KILL $$"), "signal"),
+        (bad_sum, "no result"),
+        (full_heap, "OutOfMemoryError"),
+    ] {
+        assert_unknown(&with_program("prism", PRISM, &body), "prism", cause);
+    }
+    assert_eq!(answer(&with_program("prism", PRISM, result), "prism", 0)["value"], 0.25);
+}
+
+#[test]
+fn storm_falls_back_to_floats_only_on_a_model_that_passed_its_checks() {
+    let floats = r#"echo "Model checking property $name: P=? ..."; echo "Result (for initial states): 0.25""#;
+    let with_exact = |exact: &str| {
+        with_program(
+            "storm",
+            STORM,
+            &format!("if [ $5 = --exact ]; then {exact}; else {floats}; fi"),
+        )
+    };
+    let rough = answer(
+        &with_exact("echo 'States: 3'; echo 'ERROR (a.cpp:1): no exact LTL'; exit 1"),
+        "storm",
+        0,
+    );
+    assert_eq!((&rough["value"], &rough["exact"]), (&0.25.into(), &Value::Null));
+    assert_unknown(
+        &with_exact("echo 'ERROR (a.cpp:1): out of bounds'; exit 1"),
+        "storm",
+        "out of bounds",
+    );
+}
+
+/// Runs `check` on a hanging PRISM, calls `interrupt` with socc's pid, and waits for all to die.
+fn leaves_nothing_behind(timeout: &str, interrupt: impl FnOnce(i32)) -> std::process::Output {
+    use std::io::BufRead;
+
+    let project = with_program("prism", PRISM, HANG);
+    assert!(Command::new("mkfifo").arg(project.path("alive")).status().unwrap().success());
+    let mut command = check(&project, "prism", timeout);
+    // SAFETY: `signal` is async-signal-safe. A background job or `nohup` would pass on "ignore".
+    unsafe {
+        std::os::unix::process::CommandExt::pre_exec(&mut command, || {
+            for signal in [libc::SIGINT, libc::SIGHUP] {
+                libc::signal(signal, libc::SIG_DFL);
+            }
+            Ok(())
+        });
+    }
+    let child = command.stdout(Stdio::piped()).spawn().unwrap();
+    let (sender, lines) = std::sync::mpsc::channel();
+    let alive = project.path("alive");
+    std::thread::spawn(move || {
+        let pipe = std::io::BufReader::new(std::fs::File::open(alive).unwrap());
+        pipe.lines().map(Result::ok).chain([None]).try_for_each(|line| sender.send(line))
+    });
+    let next_line = || {
+        lines
+            .recv_timeout(Duration::from_secs(120))
+            .expect("the checker never started, or lives on")
+    };
+    assert_eq!(next_line().as_deref(), Some("started"));
+    interrupt(child.id() as i32);
+    let output = child.wait_with_output().unwrap();
+    assert_eq!(next_line(), None);
+    assert_eq!(std::fs::read_dir(project.path("scratch")).unwrap().count(), 0);
+    output
+}
+
+#[test]
+fn a_time_out_leaves_no_process_or_file() {
+    let output = leaves_nothing_behind("3s", |_| ());
+    assert_eq!(output.status.code(), Some(3));
+    assert!(String::from_utf8_lossy(&output.stdout).contains("timed out after 3s"));
+}
+
+#[test]
+fn a_signal_leaves_no_process_or_file() {
+    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
+        // SAFETY: the pid is that of this test's own child, which has not been waited for.
+        let output =
+            leaves_nothing_behind("600s", |pid| assert_eq!(unsafe { libc::kill(pid, signal) }, 0));
+        assert_eq!((output.status.signal(), output.stdout.len()), (Some(signal), 0));
+    }
+}
+
+#[test]
+fn real_checkers_answer_exactly_and_leave_their_files_when_asked() {
+    for engine in ["storm", "prism"].into_iter().filter(|engine| tools::have(engine)) {
+        let project = Project::with_spec(SPEC);
+        assert_eq!(project.answers(&["--engine", engine, "--keep", "kept"])[0]["exact"], "1/4");
+        assert!(std::fs::read_dir(project.path("kept")).unwrap().count() >= 2);
+    }
+}
