@@ -160,7 +160,8 @@ fn smt_logic(logic: &Logic, terms: &[Node]) -> &'static str {
     match (is_quantified, has_numbers) {
         (false, false) => "QF_UF",
         (false, true) => "QF_LIA",
-        (true, false) => "UF",
+        // Quantified Booleans are in `UF` too, but z3 has a far better strategy for `BV`.
+        (true, false) => "BV",
         (true, true) => "LIA",
     }
 }

@@ -49,11 +49,17 @@ pub struct Effort<'a> {
 pub type Solved = Result<Option<Assignment>, GaveUp>;
 
 pub fn solve(logic: &mut Logic, query: Node, effort: Effort) -> Solved {
+    solve_by(logic, query, effort, &METHODS)
+}
+
+pub fn solve_by(logic: &mut Logic, query: Node, effort: Effort, methods: &[Method]) -> Solved {
     let first_new = logic.mark();
     logic.scratch(|logic| {
         let query = rewrite::simplify(logic, query)?;
         let (finite, infinite) = split(logic, query);
-        let Some(mut solution) = solve_finite(logic, finite, effort)? else { return Ok(None) };
+        let Some(mut solution) = solve_finite(logic, finite, effort, methods)? else {
+            return Ok(None);
+        };
         if infinite != TRUE {
             solution.append(&mut sample_infinite(logic, infinite, effort)?);
         }
@@ -99,7 +105,7 @@ fn sample_infinite(logic: &mut Logic, query: Node, effort: Effort) -> Result<Ass
         }
     }
     let query = logic.substitute(query, &narrowed)?;
-    let found = solve_finite(logic, query, Effort { is_cheap: true, ..effort });
+    let found = solve_finite(logic, query, Effort { is_cheap: true, ..effort }, &METHODS);
     let mut solution = found.ok().flatten().ok_or(GaveUp::Infinite)?;
     for (input, stand_in) in narrowed {
         solution.insert(input, logic.assigned(&solution, stand_in));
@@ -107,8 +113,8 @@ fn sample_infinite(logic: &mut Logic, query: Node, effort: Effort) -> Result<Ass
     Ok(solution)
 }
 
-#[derive(Clone, Copy)]
-enum Method {
+#[derive(Clone, Copy, Debug)]
+pub enum Method {
     /// Decision diagrams, optionally with the `K`s of a disjunction merged or the order turned.
     Diagrams {
         merged: bool,
@@ -117,18 +123,14 @@ enum Method {
     Search,
 }
 
-const METHODS: [Method; 4] = [
+pub const METHODS: [Method; 4] = [
     Method::Diagrams { merged: true, backwards: false },
     Method::Search,
     Method::Diagrams { merged: false, backwards: false },
     Method::Diagrams { merged: false, backwards: true },
 ];
 
-fn solve_finite(logic: &mut Logic, query: Node, effort: Effort) -> Solved {
-    solve_by(logic, query, effort, &METHODS)
-}
-
-fn solve_by(logic: &mut Logic, query: Node, effort: Effort, methods: &[Method]) -> Solved {
+fn solve_finite(logic: &mut Logic, query: Node, effort: Effort, methods: &[Method]) -> Solved {
     if logic.is_constant(query) {
         return Ok((query != FALSE).then(Assignment::new));
     }

@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Budget, Ones, Stop};
 use crate::knowledge::logic::{Binder, Binding, Logic, Node, Op, Scope};
+use crate::stack::with_room;
 
 /// What encoding one term costs, in the steps of a budget.
 const STEPS_PER_TERM: u64 = 8;
@@ -160,7 +161,7 @@ impl Search {
             }
             parts.push(logic.unless(binding.world, binding.body));
             let query = logic.and(parts);
-            solve(logic, query, budget)
+            with_room(|| solve(logic, query, budget))
         });
         let Some(ones) = found? else { return Ok(None) };
         let fixed = |_: &mut Logic, input| Node::of(input < first_new && ones.contains(&input));

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::knowledge::logic::{Binder, Binding, Logic, Node, Op, Origin, Scope, TRUE, TooLarge};
 use crate::model::Domain;
+use crate::stack::with_room;
 
 /// How much work may go into copies of the state, beyond ten times the query's own size.
 const COPYING_EFFORT: u64 = 500_000;
@@ -65,7 +66,7 @@ impl<R: Rules> Outermost<R> {
             (op @ (Op::And | Op::Or), _) => {
                 let mut parts = logic.operands(node).to_vec();
                 for part in &mut parts {
-                    *part = self.visit(logic, *part, negated)?;
+                    *part = with_room(|| self.visit(logic, *part, negated))?;
                 }
                 self.rules.junction(logic, (op == Op::And) != negated, parts)
             }

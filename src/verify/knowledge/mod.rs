@@ -3,6 +3,8 @@
 mod decide;
 mod saved;
 mod spelling;
+#[cfg(test)]
+mod tests;
 mod wording;
 
 use num_bigint::BigInt;
@@ -16,7 +18,7 @@ use crate::knowledge::Claim;
 use crate::knowledge::logic::{Assignment, Value};
 use crate::knowledge::lower::{self, Cell, Exactness, Problem};
 use crate::knowledge::plan::{self, Meaning, Role};
-use crate::knowledge::reference::{self, Halt, Values};
+use crate::knowledge::reference::{self, Counterexample, Halt, Values};
 use crate::knowledge::witness::{self, Snapshot};
 use crate::model::Check;
 use crate::spec::Spec;
@@ -24,7 +26,7 @@ use decide::{BUILTIN, Decider, Outcome};
 use wording::Wording;
 
 /// The steps that listing every state may take: under `--literal`, and to replay a witness.
-const LISTING_STEPS: usize = 30_000_000;
+const LISTING_STEPS: usize = 16_000_000;
 const REPLAY_STEPS: usize = 2_000_000;
 
 /// An error is bad input (exit 2); anything that merely has no answer is `unknown`.
@@ -111,17 +113,21 @@ fn ends(problem: &mut Problem, solution: &Assignment) -> [Snapshot; 2] {
 
 /// False only if listing the states shows that the run is not a counterexample.
 fn replays(claim: Claim, initial: &Snapshot, last: &Snapshot) -> bool {
+    match reference::counterexamples(claim.model, claim.formula, claim.check.span, REPLAY_STEPS) {
+        Ok(all) => is_among(&all, initial, last),
+        Err(Halt::Fault(..)) => false,
+        Err(Halt::TooMany) => true,
+    }
+}
+
+fn is_among(runs: &[Counterexample], initial: &Snapshot, last: &Snapshot) -> bool {
     let agree = |snapshot: &Snapshot, values: &Values| {
         snapshot.iter().all(|(cell, value)| match (value, values.get(cell)) {
             (Value::Bool(value), found) => *value == (found == Some(&1)),
             (Value::Int(value), found) => found.is_none_or(|&found| *value == BigInt::from(found)),
         })
     };
-    match reference::counterexamples(claim.model, claim.formula, claim.check.span, REPLAY_STEPS) {
-        Ok(all) => all.iter().any(|run| agree(initial, &run.initial) && agree(last, &run.last)),
-        Err(Halt::Fault(..)) => false,
-        Err(Halt::TooMany) => true,
-    }
+    runs.iter().any(|run| agree(initial, &run.initial) && agree(last, &run.last))
 }
 
 /// The built-in solver with every optimisation off.
