@@ -16,8 +16,8 @@ type Word = Vec<Node>;
 /// A query that has only Boolean terms.
 pub struct Circuit {
     pub root: Node,
-    /// An integer input is its least value plus the number in these bits, or its greatest value if
-    /// that is less. So every code is a value, and no constraint has to say which ones are.
+    /// An integer input is its least value plus the number in these bits, without the highest if
+    /// that is too much. So every code is a value, and no constraint has to say which ones are.
     codes: FxHashMap<Node, Vec<Node>>,
 }
 
@@ -43,7 +43,8 @@ impl Circuit {
         for (&input, bits) in &self.codes {
             let (low, high) = logic.bounds(input).unwrap_or_default();
             let code = bits.iter().rev().fold(0, |n, bit| 2 * n + i128::from(ones.contains(bit)));
-            let value = (i128::from(low) + code).min(high.into());
+            let is_too_much = i128::from(low) + code > high.into();
+            let value = i128::from(low) + code - (i128::from(is_too_much) << bits.len() >> 1);
             assignment.insert(input, Value::Int(value.into()));
         }
         assignment
@@ -153,7 +154,8 @@ impl Builder<'_> {
         code.push(FALSE);
         if (span + 1).count_ones() != 1 {
             let room = self.subtract(&constant(span), &code);
-            code = self.select(sign(&room), &constant(span), &code);
+            let highest = code.len() - 2;
+            code[highest] = self.logic.unless(code[highest], sign(&room));
         }
         self.add(&code, &constant(low.into()), FALSE)
     }

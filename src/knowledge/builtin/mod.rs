@@ -45,6 +45,12 @@ pub struct Effort<'a> {
     pub is_out_of_time: &'a dyn Fn() -> bool,
 }
 
+impl Effort<'_> {
+    fn check_time(self) -> Result<(), GaveUp> {
+        if (self.is_out_of_time)() { Err(GaveUp::OutOfTime) } else { Ok(()) }
+    }
+}
+
 /// A solution, or `None` if there is none.
 pub type Solved = Result<Option<Assignment>, GaveUp>;
 
@@ -56,6 +62,7 @@ pub fn solve_by(logic: &mut Logic, query: Node, effort: Effort, methods: &[Metho
     let first_new = logic.mark();
     logic.scratch(|logic| {
         let query = rewrite::simplify(logic, query)?;
+        effort.check_time()?;
         let (finite, infinite) = split(logic, query);
         let Some(mut solution) = solve_finite(logic, finite, effort, methods)? else {
             return Ok(None);
@@ -135,6 +142,7 @@ fn solve_finite(logic: &mut Logic, query: Node, effort: Effort, methods: &[Metho
         return Ok((query != FALSE).then(Assignment::new));
     }
     let plain = Circuit::of(logic, query)?;
+    effort.check_time()?;
     let merged = rewrite::merge_knowledge(logic, plain.root)?;
     let mut with_instances = None;
     let size = logic.below(Scope::All, &[plain.root]).len() as u64;

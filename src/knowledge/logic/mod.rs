@@ -127,6 +127,8 @@ pub struct Logic {
     notes: FxHashMap<Node, Note>,
     operand_count: usize,
     work: Cell<u64>,
+    /// All false; lent to each traversal, so that a small one in a large table stays cheap.
+    marks: Cell<Vec<bool>>,
 }
 
 impl Default for Logic {
@@ -139,6 +141,7 @@ impl Default for Logic {
             notes: FxHashMap::default(),
             operand_count: 0,
             work: Cell::new(0),
+            marks: Cell::default(),
         };
         logic.add(Op::Bool(false), Vec::new());
         logic.add(Op::Bool(true), Vec::new());

@@ -46,16 +46,20 @@ impl Logic {
         roots: &[Node],
         stops: impl Fn(Node) -> bool,
     ) -> Vec<Node> {
-        let (mut seen, mut found, mut stack) = (FxHashSet::default(), Vec::new(), roots.to_vec());
+        let mut is_found = self.marks.take();
+        is_found.resize(self.mark().index(), false);
+        let (mut found, mut stack) = (Vec::new(), roots.to_vec());
         while let Some(node) = stack.pop() {
             self.spend(1);
-            if seen.insert(node) {
+            if !std::mem::replace(&mut is_found[node.index()], true) {
                 found.push(node);
                 if !stops(node) {
                     stack.extend(self.operands_in(scope, node));
                 }
             }
         }
+        found.iter().for_each(|node| is_found[node.index()] = false);
+        self.marks.set(is_found);
         found.sort_unstable();
         found
     }

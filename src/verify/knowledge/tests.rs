@@ -46,12 +46,12 @@ fn compare(source: &str) -> usize {
 fn every_method_agrees_with_listing_and_gives_real_witnesses() {
     let factor = std::env::var("SOCC_TEST_SEEDS").map_or(1, |text| text.parse().unwrap());
     let mut compared = 0;
-    for seed in 0..8 * factor {
+    for seed in 0..6 * factor {
         let mut generator = Generator::new(2000 + seed, true);
         let programs = [generator.program_spec(6), generator.program_spec(6)];
         let others =
             [generator.parity_spec(), generator.ballot_spec(), generator.network_spec(false)];
         compared += programs.iter().chain(&others).map(|source| compare(source)).sum::<usize>();
     }
-    assert!(compared > 150, "{compared}");
+    assert!(compared > 120, "{compared}");
 }

@@ -1,6 +1,7 @@
 //! Knowledge in a network.
 
-use super::assert_everywhere;
+use super::{assert_everywhere, assert_mixed, seeds};
+use crate::network::generate::{Generator, Shape};
 use crate::support::Project;
 
 #[test]
@@ -61,6 +62,31 @@ fn posts_follow_the_state_in_which_spread_runs() {
          check fails_before_raise: after spread, raise: b received rich;
          check holds_only_if_run: after maybe: b received rich <-> go & rich;",
     );
+}
+
+#[test]
+fn what_spread_can_deliver_is_what_has_a_chance() {
+    let mut verdicts = Vec::new();
+    for seed in seeds(60) {
+        let shape = [Shape::Reposts, Shape::Monotone, Shape::Anything][seed as usize % 3];
+        let network = Generator::new(seed, shape).network();
+        // Probabilities take every post as made.
+        let posted = Vec::from_iter(network.posts.iter().map(|post| format!("m{}", post.0)));
+        let mut source = network.spec(&[]);
+        for person in 1..network.people {
+            let (posted, fact) =
+                (posted.join(" & "), format!("p{person} received m{}", seed % 5 / 4));
+            source += &format!("check likely{person}: P>0 [ F {fact} ];\n");
+            source += &format!("refute possible{person}: after spread: {posted} -> !({fact});\n");
+        }
+        let answers =
+            Project::with_spec(&source).answers(&["--engine", "exact", "--solver", "builtin"]);
+        for pair in answers.chunks(2) {
+            assert_eq!(pair[0]["verdict"], pair[1]["verdict"], "{}\n{source}", pair[1]);
+            verdicts.push(pair[1]["verdict"].as_str().unwrap().to_owned());
+        }
+    }
+    assert_mixed(&verdicts);
 }
 
 /// A ring of `people`, each of whom may pass the secret to the next three.
