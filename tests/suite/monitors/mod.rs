@@ -9,6 +9,7 @@ mod logs;
 mod network;
 mod nodes;
 mod past;
+mod principles;
 mod records;
 mod spot;
 mod traps;
