@@ -7,12 +7,13 @@ use std::collections::{BTreeMap, BinaryHeap};
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
-use super::config::{Config, Id, Monitor};
+use super::config::{Config, Expression, Id, Monitor};
 use super::evaluate::Evaluator;
 use super::facts::{Report, Vocabulary};
 use super::instances::{Instances, NO_KEY, Status};
 use super::report::{Event, Listener, Tally};
 use super::tracker::{Clock, Reasons, Tracker};
+use crate::input::log::{BATCH, Batch};
 use crate::temporal::{Outlook, Verdict};
 
 /// A remote input or a local monitor. Inputs have smaller numbers than their readers.
@@ -37,6 +38,8 @@ struct Group {
     table: usize,
     reads_facts: bool,
     records: u64,
+    /// For each record of the batch, its key's row if that is known already, or else `NO_KEY`.
+    rows: [u32; BATCH],
 }
 
 /// When, and then the unit, the row and the memory.
@@ -114,7 +117,7 @@ impl<'c> Engine<'c> {
         let clock = &mut self.state.clock;
         *clock = Clock { now, origin: if clock.now == Clock::UNSET { now } else { clock.origin } };
         if self.state.alarms.peek().is_some_and(|alarm| alarm.0.0 <= now) {
-            self.ring_alarms(&Evaluator { record: None, ..*evaluator });
+            self.ring_alarms(&Evaluator::new(evaluator.config, evaluator.scratch));
         }
     }
 
@@ -141,6 +144,17 @@ impl<'c> Engine<'c> {
         }
     }
 
+    /// Looks up the keys of a batch, before its records are read.
+    pub fn prepare(&mut self, evaluator: &Evaluator, batch: &Batch) {
+        for group in &mut self.groups {
+            let key = group.key.map(|key| &evaluator.config.expressions[key]);
+            if let Some(&Expression::Field { field }) = key {
+                let dropped = group.filter.map_or(0, |id| evaluator.scratch.truths[id].get().fails);
+                group.rows = self.state.tables[group.table].find_all(batch, field, !dropped);
+            }
+        }
+    }
+
     /// Hands the evaluator's record to the instances that it is for.
     #[inline(always)]
     pub fn read(&mut self, evaluator: &Evaluator) {
@@ -154,10 +168,10 @@ impl<'c> Engine<'c> {
             if let Some(vocabulary) = unread.take_if(|_| group.reads_facts) {
                 vocabulary.read(evaluator, &mut self.reports);
             }
-            let row = match group.key {
-                Some(key) => self.state.tables[group.table].row_of(evaluator.text(key).as_deref()),
-                None => NO_KEY,
-            };
+            let mut row = group.rows[evaluator.position] as usize;
+            if let Some(key) = group.key.filter(|_| row == NO_KEY) {
+                row = self.state.tables[group.table].row_of(evaluator.text(key).as_deref());
+            }
             for &index in &group.units {
                 self.state.step(&self.units[index], index, row, evaluator, &self.reports);
             }
@@ -333,7 +347,7 @@ fn groups(units: &[Unit]) -> Vec<Group> {
         let Some(monitor) = unit.monitor else { continue };
         let (filter, key) = (monitor.filter, monitor.per.as_ref().map(|per| per.key));
         let empty =
-            || Group { filter, key, units: Vec::new(), table: 0, reads_facts: false, records: 0 };
+            || Group { filter, key, units: Vec::new(), table: 0, reads_facts: false, records: 0, rows: [NO_KEY as u32; BATCH] };
         let group = groups.entry((filter, key)).or_insert_with(empty);
         group.units.push(index);
         group.reads_facts |= unit.tracker.as_ref().is_some_and(|tracker| !tracker.watch.is_empty());

@@ -7,17 +7,20 @@ use std::cmp::Ordering;
 use num_rational::BigRational;
 use num_traits::{Signed, Zero};
 
+use super::columns::Truths;
 use super::config::{Config, Expression, Id};
 use super::report::Doubts;
 use crate::diagnostic::codes::monitor::{BAD_VALUE, VALUE_DOUBT};
 use crate::diagnostic::{Diagnostic, listed};
-use crate::input::log::{Kind, Number, Record, Value};
+use crate::input::log::{BATCH, Batch, Kind, Number, Value};
 use crate::model::Comparison;
 use crate::number;
 use crate::source::abbreviate;
 
 /// What evaluation keeps between calls.
 pub struct Scratch {
+    /// What is known already, for the batch or for the instance that is taking a step.
+    pub truths: Vec<Cell<Truths>>,
     /// For an expression with a memory, its value for the instance that is taking a step. For a
     /// shared one, twice the `epoch` in which it was worked out, plus its truth.
     values: Vec<Cell<u64>>,
@@ -38,6 +41,7 @@ impl Scratch {
         let (epoch, fault, doubts) = Default::default();
         let values = vec![Cell::new(0); uses.len()];
         Scratch {
+            truths: vec![Cell::default(); uses.len()],
             values,
             is_shared: uses.iter().map(|&uses| uses > 1).collect(),
             epoch,
@@ -52,10 +56,25 @@ pub struct Evaluator<'a> {
     pub config: &'a Config,
     pub scratch: &'a Scratch,
     /// `None` in a step that only the clock causes.
-    pub record: Option<&'a Record<'a>>,
+    batch: Option<&'a Batch>,
+    /// The record's position in the batch, or `BATCH` without one.
+    pub position: usize,
 }
 
 impl<'a> Evaluator<'a> {
+    pub fn new(config: &'a Config, scratch: &'a Scratch) -> Self {
+        Evaluator { config, scratch, batch: None, position: BATCH }
+    }
+
+    #[inline(always)]
+    pub fn at(self, batch: &'a Batch, position: usize) -> Self {
+        Evaluator { batch: Some(batch), position, ..self }
+    }
+
+    pub fn has_record(&self) -> bool {
+        self.batch.is_some()
+    }
+
     /// Must be called whenever the record or the instance changes.
     #[inline(always)]
     pub fn forget(&self) {
@@ -66,22 +85,19 @@ impl<'a> Evaluator<'a> {
     #[inline(always)]
     pub fn recall(&self, id: Id, value: u32) {
         self.scratch.values[id].set(value.into());
+        self.scratch.truths[id].set(Truths::all(value != 0));
     }
 
     #[inline(always)]
     pub fn truth(&self, id: Id) -> bool {
-        match &self.config.expressions[id] {
-            Expression::Flag { name, field, event } => {
-                self.record.is_some()
-                    && (self.has(*event, name) || self.is_true(*field, self.value(*field)))
-            }
-            expression if expression.has_memory() => self.scratch.values[id].get() != 0,
-            _ if self.scratch.is_shared[id] => self.shared_truth(id),
-            _ => self.work_out(id),
-        }
+        self.scratch.truths[id].get().at(self.position).unwrap_or_else(|| self.unknown_truth(id))
     }
 
-    fn shared_truth(&self, id: Id) -> bool {
+    #[inline(never)]
+    fn unknown_truth(&self, id: Id) -> bool {
+        if !self.scratch.is_shared[id] {
+            return self.work_out(id);
+        }
         let (known, epoch) = (&self.scratch.values[id], self.scratch.epoch.get());
         if known.get() & !1 != epoch {
             known.set(epoch | u64::from(self.work_out(id)));
@@ -93,12 +109,15 @@ impl<'a> Evaluator<'a> {
         use Expression::*;
         match &self.config.expressions[id] {
             Boolean { value } => *value,
-            Prop { of } => self.record.is_some() && self.truth(*of),
+            Flag { name, field, event } => {
+                self.has_record() && (self.has(*event, name) || self.is_true(*field, self.value(*field)))
+            }
+            Prop { of } => self.has_record() && self.truth(*of),
             Not { of } => !self.truth(*of),
             And { of } => of.iter().all(|&id| self.truth(id)),
             Or { of } => of.iter().any(|&id| self.truth(id)),
             Xor { of } => self.count(of) % 2 == 1,
-            If { .. } => self.called_truth(self.chosen(id)),
+            If { .. } => self.truth(self.chosen(id)),
             Compare { left, is, right } => self.compare(*left, *is, *right),
             Has { of, member } => self.has(*of, member),
             Within { of, allowed } => self.is_within(*of, allowed),
@@ -107,20 +126,15 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    #[inline(never)]
-    fn called_truth(&self, id: Id) -> bool {
-        self.truth(id)
-    }
-
     fn count(&self, operands: &[Id]) -> usize {
-        operands.iter().filter(|&&id| self.called_truth(id)).count()
+        operands.iter().filter(|&&id| self.truth(id)).count()
     }
 
     /// The branch that a conditional expression takes.
     #[inline(always)]
     fn chosen(&self, mut id: Id) -> Id {
         while let Expression::If { condition, then, otherwise } = self.config.expressions[id] {
-            id = if self.called_truth(condition) { then } else { otherwise };
+            id = if self.truth(condition) { then } else { otherwise };
         }
         id
     }
@@ -128,8 +142,8 @@ impl<'a> Evaluator<'a> {
     /// A number that is computed has the kind `Number` and no text.
     #[inline(always)]
     pub fn value(&self, id: Id) -> Value<'a> {
-        match (&self.config.expressions[id], self.record) {
-            (Expression::Field { field }, Some(record)) => record.get(*field),
+        match (&self.config.expressions[id], self.batch) {
+            (Expression::Field { field }, Some(batch)) => batch.value(*field, self.position),
             (Expression::Text { value }, _) => Value::of_text(value),
             _ => self.computed_value(id),
         }
@@ -140,7 +154,7 @@ impl<'a> Evaluator<'a> {
             Expression::Field { .. } => Value::MISSING,
             Expression::If { .. } => self.value(self.chosen(id)),
             expression if expression.is_numeric() => Value { kind: Kind::Number, text: b"" },
-            _ => Value::of_truth(self.called_truth(id)),
+            _ => Value::of_truth(self.truth(id)),
         }
     }
 
@@ -149,12 +163,10 @@ impl<'a> Evaluator<'a> {
     pub fn text(&self, id: Id) -> Option<Cow<'a, [u8]>> {
         let value = self.value(id);
         match value.kind {
-            Kind::Missing => None,
-            Kind::Number if value.text.is_empty() || !value.text.iter().all(u8::is_ascii_digit) => {
-                self.number(id).map(|number| String::from(number).into_bytes().into())
-            }
+            _ if value.is_own_text() => Some(value.text.into()),
+            Kind::Number => self.number(id).map(|number| String::from(number).into_bytes().into()),
             Kind::List => self.only_member(id, value),
-            _ => Some(value.text.into()),
+            _ => None,
         }
     }
 

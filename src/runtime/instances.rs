@@ -1,7 +1,9 @@
 //! The instances of monitors that share their keys: one row of cells for each key.
 
-use std::hash::Hasher;
+use std::hash::{BuildHasher, RandomState};
+use std::hint::black_box;
 
+use crate::input::log::{BATCH, Batch, members};
 use crate::temporal::Outlook;
 
 /// The row of the records without a key, and the only row of monitors without `per`.
@@ -28,15 +30,14 @@ pub struct Instances {
     /// What does not fit in the rows.
     key_tails: Vec<Box<[u8]>>,
     /// Unknown to whoever wrote the log, who so cannot choose keys that collide.
-    seed: usize,
+    seeds: [u64; 2],
 }
 
 impl Instances {
     pub fn new() -> Instances {
-        use std::hash::BuildHasher;
-        let seed = std::hash::RandomState::new().hash_one(0) as usize;
+        let seeds = [0, 1].map(|index| RandomState::new().hash_one(index));
         let (places, row) = (vec![Place::default(); 16], vec![0; KEY_CELLS]);
-        Instances { places, cells: row.clone(), fresh_row: row, key_tails: Vec::new(), seed }
+        Instances { places, cells: row.clone(), fresh_row: row, key_tails: Vec::new(), seeds }
     }
 
     /// Gives every row room for one more monitor, and tells where. No key may have come yet.
@@ -68,30 +69,80 @@ impl Instances {
     }
 
     /// The key's row, which is added if it is new.
-    #[inline(always)]
     pub fn row_of(&mut self, key: Option<&[u8]>) -> usize {
         let Some(key) = key else { return NO_KEY };
-        let (head, tail) = key.split_at(key.len().min(INLINE_BYTES));
-        let packed = pack(head);
-        let mut hasher = rustc_hash::FxHasher::with_seed(self.seed);
-        hasher.write(key);
-        let hash = hasher.finish() as u32;
+        let (head, hash) = self.digest(key);
+        let tail = key.get(INLINE_BYTES..).unwrap_or_default();
         let mut at = hash as usize;
         loop {
-            at &= self.places.len() - 1;
-            let place = self.places[at];
-            if place.row as usize == NO_KEY {
-                return self.insert(at, hash, key.len(), packed, tail);
+            at = self.probe(at, hash);
+            match self.places[at].row as usize {
+                NO_KEY => return self.insert(at, hash, key.len(), head, tail),
+                row if self.has_key(row, key, head) => return row,
+                _ => at += 1,
             }
-            if place.hash == hash {
-                let row = &self.cells[place.row as usize * self.fresh_row.len()..][..KEY_CELLS];
-                let has_tail = || tail.is_empty() || *self.key_tails[row[1] as usize] == *tail;
-                if row[0] as usize == key.len() && row[2..] == packed && has_tail() {
-                    return place.row as usize;
-                }
+        }
+    }
+
+    /// For the wanted records of a batch, the row of each one's key where that is quickly found,
+    /// and otherwise `NO_KEY`. It goes in stages, so that the waits for memory overlap.
+    #[inline(never)]
+    pub fn find_all(&self, batch: &Batch, field: usize, wanted: u64) -> [u32; BATCH] {
+        let (mut keys, mut keyed) = ([(&[][..], [0; INLINE_CELLS], 0); BATCH], 0);
+        for record in members(wanted & ((1 << batch.size()) - 1)) {
+            let value = batch.value(field, record);
+            if value.is_own_text() {
+                let (head, hash) = self.digest(value.text);
+                (keys[record], keyed) = ((value.text, head, hash), keyed | 1 << record);
+            }
+        }
+        let first = |record: usize| self.places[keys[record].2 as usize & (self.places.len() - 1)];
+        black_box(members(keyed).fold(0, |all, record| all ^ first(record).row));
+        let mut rows = [NO_KEY as u32; BATCH];
+        for record in members(keyed) {
+            let hash = keys[record].2;
+            rows[record] = self.places[self.probe(hash as usize, hash)].row;
+        }
+        let ends = |row: u32| [0, self.fresh_row.len() - 1].map(|cell| self.cells[row as usize * self.fresh_row.len() + cell]);
+        black_box(rows.iter().flat_map(|&row| ends(row)).fold(0, |all, cell| all ^ cell));
+        for record in members(keyed) {
+            let (key, head, _) = keys[record];
+            rows[record] *= u32::from(self.has_key(rows[record] as usize, key, head));
+        }
+        rows
+    }
+
+    /// A key's first bytes, and its hash.
+    #[inline(always)]
+    fn digest(&self, key: &[u8]) -> ([u32; INLINE_CELLS], u32) {
+        let (head, tail) = key.split_at(key.len().min(INLINE_BYTES));
+        let head = pack(head);
+        let mut hash = mix(head as u64 ^ self.seeds[0], (head >> 64) as u64 ^ self.seeds[1]);
+        for part in tail.chunks(INLINE_BYTES).map(pack) {
+            hash = mix(part as u64 ^ hash, (part >> 64) as u64 ^ self.seeds[1]);
+        }
+        let hash = mix(hash ^ key.len() as u64, self.seeds[0]);
+        (std::array::from_fn(|cell| (head >> (32 * cell)) as u32), hash as u32)
+    }
+
+    /// The first place from `at` on that is free or has the hash.
+    #[inline(always)]
+    fn probe(&self, mut at: usize, hash: u32) -> usize {
+        loop {
+            at &= self.places.len() - 1;
+            if self.places[at].hash == hash || self.places[at].row as usize == NO_KEY {
+                return at;
             }
             at += 1;
         }
+    }
+
+    #[inline(always)]
+    fn has_key(&self, row: usize, key: &[u8], head: [u32; INLINE_CELLS]) -> bool {
+        let cells = &self.cells[row * self.fresh_row.len()..][..KEY_CELLS];
+        cells[0] as usize == key.len()
+            && cells[2..] == head
+            && (key.len() <= INLINE_BYTES || *self.key_tails[cells[1] as usize] == key[INLINE_BYTES..])
     }
 
     #[inline(never)]
@@ -138,9 +189,9 @@ impl Instances {
 
 /// Up to 16 bytes, filled up with zeros. Two loads that overlap are quicker than a copy.
 #[inline(always)]
-fn pack(bytes: &[u8]) -> [u32; INLINE_CELLS] {
+fn pack(bytes: &[u8]) -> u128 {
     let length = bytes.len();
-    let all = if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
+    if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
         u128::from(u64::from_le_bytes(*first))
             | u128::from(u64::from_le_bytes(*last)) << (8 * (length - 8))
     } else if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
@@ -149,8 +200,13 @@ fn pack(bytes: &[u8]) -> [u32; INLINE_CELLS] {
             .into()
     } else {
         bytes.iter().rev().fold(0, |all, &byte| all << 8 | u32::from(byte)).into()
-    };
-    std::array::from_fn(|cell| (all >> (32 * cell)) as u32)
+    }
+}
+
+#[inline(always)]
+fn mix(one: u64, other: u64) -> u64 {
+    let product = u128::from(one) * u128::from(other);
+    product as u64 ^ (product >> 64) as u64
 }
 
 /// Where an instance stands: its own outlook, its output's, and flags.

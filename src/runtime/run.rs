@@ -4,16 +4,17 @@
 use std::io::Read;
 use std::path::Path;
 
+use super::columns::Columns;
 use super::config::{Config, Id};
 use super::engine::Engine;
 use super::evaluate::{Evaluator, Scratch};
 use super::fit::Fit;
 use super::report::{Listener, Summary};
 use super::stream::{LAST_STEP, Receiver, Stream};
-use crate::diagnostic::codes::monitor::{BAD_STREAM, BAD_VALUE, CLOCK_DOUBT, NOTHING_READ};
+use crate::diagnostic::codes::monitor::{BAD_STREAM, BAD_VALUE, CLOCK_DOUBT};
 use crate::diagnostic::{Diagnostic, Result, codes::usage, listed};
 use crate::input::log::time::{self, Calendar};
-use crate::input::log::{Kind, Log, Number, Record};
+use crate::input::log::{Batch, Kind, Log, Number};
 
 #[derive(Default)]
 pub struct Inputs<'a> {
@@ -36,7 +37,7 @@ pub fn run<L: Listener>(
 ) -> Result<Summary, L::Error> {
     let (engine, scratch) = (Engine::new(config), &Scratch::new(config));
     let mut run = Run {
-        idle: Evaluator { config, scratch, record: None },
+        idle: Evaluator::new(config, scratch),
         time: config.time.filter(|_| engine.is_timed()),
         engine,
         receivers: connect(config, inputs.streams)?,
@@ -51,9 +52,14 @@ pub fn run<L: Listener>(
     let mut records = 0;
     if let Some((path, reader)) = inputs.log {
         let mut log = Log::open(path, reader, &config.fields)?;
-        while let Some(record) = log.next_record()? {
-            records += 1;
-            run.read(path, &record)?;
+        let mut columns = Columns::new(config);
+        while let Some(batch) = log.next_batch()? {
+            columns.evaluate(batch, &scratch.truths);
+            run.read_batch(path, batch)?;
+            records += batch.size() as u64;
+            if log.may_wait() {
+                run.listener.pause(run.step)?;
+            }
         }
         let read = run.engine.records_read();
         let fit = Fit {
@@ -106,6 +112,22 @@ fn connect(config: &Config, mut streams: Vec<Stream>) -> Result<Vec<Receiver>> {
     Ok(remotes.map(|(stream, remote)| Receiver::start(stream, remote.clone())).collect())
 }
 
+struct Record<'a> {
+    path: &'a Path,
+    batch: &'a Batch,
+    position: usize,
+}
+
+impl Record<'_> {
+    fn line(&self) -> usize {
+        self.batch.line(self.position)
+    }
+
+    fn source(&self) -> &str {
+        self.batch.source(self.position)
+    }
+}
+
 struct Run<'a, L> {
     /// For use without a record.
     idle: Evaluator<'a>,
@@ -122,14 +144,20 @@ struct Run<'a, L> {
 }
 
 impl<L: Listener> Run<'_, L> {
+    #[inline(never)]
+    fn read_batch(&mut self, path: &Path, batch: &Batch) -> Result<(), L::Error> {
+        self.engine.prepare(&self.idle, batch);
+        (0..batch.size()).try_for_each(|position| self.read(&Record { path, batch, position }))
+    }
+
     #[inline(always)]
-    fn read(&mut self, path: &Path, record: &Record) -> Result<(), L::Error> {
-        let evaluator = Evaluator { record: Some(record), ..self.idle };
+    fn read(&mut self, record: &Record) -> Result<(), L::Error> {
+        let evaluator = self.idle.at(record.batch, record.position);
         evaluator.forget();
         let mut step = self.step + 1;
         if evaluator.config.node {
             step = self.own_step(&evaluator);
-            self.check_values(path, record)?;
+            self.check_values(record)?;
             self.catch_up(step)?;
         }
         if let Some(id) = self.time
@@ -137,29 +165,29 @@ impl<L: Listener> Run<'_, L> {
         {
             self.engine.advance_clock(now, &evaluator);
             if !self.engine.is_settled() {
-                self.check_values(path, record)?;
-                self.engine.settle(step, Some(record.line), self.listener)?;
+                self.check_values(record)?;
+                self.engine.settle(step, Some(record.line()), self.listener)?;
             }
             evaluator.forget();
         }
         self.engine.read(&evaluator);
-        self.check_values(path, record)?;
+        self.check_values(record)?;
         if !self.engine.is_settled() {
-            self.engine.settle(step, Some(record.line), self.listener)?;
+            self.engine.settle(step, Some(record.line()), self.listener)?;
         }
         self.step = step;
-        if record.is_last_at_hand { self.listener.pause(step) } else { Ok(()) }
+        Ok(())
     }
 
     /// Passes on what evaluation has found wrong with the record.
     #[inline(always)]
-    fn check_values(&mut self, path: &Path, record: &Record) -> Result<()> {
+    fn check_values(&mut self, record: &Record) -> Result<()> {
         let scratch = self.idle.scratch;
         if scratch.doubts.borrow().is_pending() {
-            scratch.doubts.borrow_mut().tell(path, record.line, record.text, self.listener);
+            scratch.doubts.borrow_mut().tell(record.path, record.line(), record.source(), self.listener);
         }
         match &*scratch.fault.borrow() {
-            Some(fault) => Err(fault.clone().on_line(path, record.line, record.text)),
+            Some(fault) => Err(fault.clone().on_line(record.path, record.line(), record.source())),
             None => Ok(()),
         }
     }
@@ -267,10 +295,10 @@ impl<L: Listener> Run<'_, L> {
 
     fn finish(&mut self) -> Result<(), L::Error> {
         self.catch_up(LAST_STEP + 1)?;
-        for receiver in self.receivers.iter().filter(|receiver| !receiver.inbox().has_lines) {
+        if let Some(receiver) = self.receivers.iter().find(|receiver| !receiver.inbox().has_lines) {
             let message = format!("the verdict stream `{}` is empty", receiver.path.display());
             let advice = "a node always writes something, so check that this one ran";
-            self.listener.remark(Diagnostic::new(NOTHING_READ, message).help(advice));
+            return Err(Diagnostic::new(BAD_STREAM, message).help(advice).into());
         }
         let marks = self.receivers.iter().map(|receiver| receiver.inbox().last_mark);
         self.listener.pause(marks.fold(self.step, u64::max))

@@ -135,9 +135,8 @@ impl<'c> Tracker<'c> {
                     std::mem::replace(&mut cells[0], evaluator.truth(of).into())
                 }
                 Memory::Since { holding, start } => {
-                    cells[0] = u32::from(
-                        evaluator.truth(start) || (cells[0] == 1 && evaluator.truth(holding)),
-                    );
+                    let (holds, starts) = (evaluator.truth(holding), evaluator.truth(start));
+                    cells[0] = (cells[0] & u32::from(holds)) | u32::from(starts);
                     cells[0]
                 }
                 Memory::Held(ref timer) => {
@@ -214,7 +213,7 @@ fn advance(
 ) -> bool {
     let was_running = cells[0] & RUNNING != 0;
     // Record propositions are false between records, which is no break in what the records say.
-    let is_between_records = evaluator.record.is_none() && !timer.is_nested;
+    let is_between_records = !evaluator.has_record() && !timer.is_nested;
     if !(evaluator.truth(timer.of) || (was_running && is_between_records)) {
         cells[0] &= QUEUED;
         return false;

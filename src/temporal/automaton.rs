@@ -34,7 +34,7 @@ impl Automaton {
         while let Some(&Decision(atom, low, high)) =
             self.decisions.get((at as usize).wrapping_sub(self.states.len()))
         {
-            at = if holds(atom as usize) { high } else { low };
+            at = std::hint::select_unpredictable(holds(atom as usize), high, low);
         }
         at
     }

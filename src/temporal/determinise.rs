@@ -33,12 +33,13 @@ struct Subsets {
     /// For each tableau state, from letters to sets.
     moves: Vec<Option<Diagram>>,
     unions: Memo<(Diagram, Diagram)>,
+    merged_sets: Memo<(Diagram, Diagram)>,
 }
 
 impl Subsets {
     fn new(tableau: Tableau) -> Subsets {
         let (sets, moves) = ([Vec::new()].into_iter().collect(), vec![None; tableau.edges.len()]);
-        Subsets { tableau, sets, moves, unions: Memo::default() }
+        Subsets { tableau, sets, moves, unions: Memo::default(), merged_sets: Memo::default() }
     }
 
     fn start(&mut self) -> usize {
@@ -74,7 +75,7 @@ impl Subsets {
         }
         let (left, right) = parts.split_at(parts.len() / 2);
         let (left, right) = (self.union(diagrams, left)?, self.union(diagrams, right)?);
-        let (sets, states) = (&mut self.sets, &self.tableau.states);
+        let (sets, merged, states) = (&mut self.sets, &mut self.merged_sets, &self.tableau.states);
         diagrams.combine(left, right, &mut self.unions, &mut |diagrams, left, right| {
             let (one, other) = match (left.value(), right.value()) {
                 (Some(EMPTY), _) => return Ok(Some(right)),
@@ -82,6 +83,9 @@ impl Subsets {
                 (Some(one), Some(other)) => (&sets[one], &sets[other]),
                 _ => return Ok((left == right).then_some(left)),
             };
+            if let Some(&known) = merged.get(&(left, right)) {
+                return Ok(Some(known));
+            }
             diagrams.spend(4 + one.len() + other.len() + one.len() * other.len() / 2)?;
             let is_needed = |state: u32, rivals: &[u32]| {
                 let owed = &states[state as usize];
@@ -93,7 +97,9 @@ impl Subsets {
                 .collect();
             members.sort_unstable();
             members.dedup();
-            Ok(Some(Diagram::leaf(sets.insert_full(members).0)))
+            let union = Diagram::leaf(sets.insert_full(members).0);
+            merged.insert((left, right), union);
+            Ok(Some(union))
         })
     }
 }

@@ -15,7 +15,7 @@ use super::{Automaton, Function};
 
 /// The work that parts with a shared atom may take together, beyond `JOINT_FACTOR` times what they
 /// take apart.
-const JOINT_WORK: u64 = 4_000_000;
+const JOINT_WORK: u64 = 12_000_000;
 const JOINT_FACTOR: u64 = 8;
 /// Independent parts become one automaton if it has at most this many states without `false`.
 const MERGED_STATES: usize = 128;

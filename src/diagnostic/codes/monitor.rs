@@ -10,7 +10,7 @@ codes! {
     NEVER_A_VERDICT = "W0501", "A monitor can never reach a verdict.";
     SPLIT_FORMULA = "W0502", "A formula was split into parts that share a proposition, so a verdict may come late.";
     FIELD_NEVER_OCCURS = "W0503", "A field that a monitor reads occurs in no record.";
-    NOTHING_READ = "W0504", "A log or a verdict stream is empty, or `where` kept none of its records.";
+    NOTHING_READ = "W0504", "A log is empty, or `where` kept none of its records.";
     CLOCK_DOUBT = "W0505", "A time is earlier than the one before it, or a record has none.";
     VALUE_DOUBT = "W0506", "A field's value was read, but perhaps not as it was meant.";
     UNDECLARED_IN_LOG = "W0507", "A network record names an agent or a message that the spec does not declare, or lacks a field.";

@@ -8,9 +8,12 @@ use std::borrow::Cow;
 
 use indexmap::IndexSet;
 
+use super::Kind;
+use super::batch::{BATCH, Batch, Column, PADDING, Slot};
 use super::names::{Match, Names};
-use super::scanner::{self, Flaw, PADDING, Scanned, skip_space};
-use super::{Kind, Value};
+use super::scanner::{self, Flaw, Scanned, skip_space};
+use crate::diagnostic::{Diagnostic, Result, codes::monitor::BAD_RECORD};
+use crate::input::decode::Decoder;
 
 /// How deeply the lists and objects of a record may nest.
 pub const MAX_NESTING: usize = 500;
@@ -42,104 +45,147 @@ impl Lead {
         Lead { words, masks, length, wanted }
     }
 
+    /// More space than there was last time is no part of the value, so that is no match.
     #[inline(always)]
     fn starts(&self, text: &[u8]) -> bool {
-        let difference =
-            |index| (scanner::word(text, 8 * index) & self.masks[index]) ^ self.words[index];
-        (0..LEAD_WORDS).fold(0, |any, index| any | difference(index)) == 0
+        let differs = |index| (scanner::word(text, 8 * index) & self.masks[index]) ^ self.words[index];
+        differs(0) | differs(1) == 0
+            && (self.length <= 16 || differs(2) | differs(3) == 0)
+            && text[self.length.min(8 * LEAD_WORDS)] > b' '
     }
 }
 
-/// Where a field's value lies, if `record` is the current one.
-#[derive(Clone, Copy)]
-struct Slot {
-    record: u64,
-    start: u32,
-    end: u32,
-    kind: Kind,
-    is_exact: bool,
+pub struct Objects<'a> {
+    decoder: Decoder<'a>,
+    reader: Reader,
+    /// The batch's text starts with a copy of the decoder's lines. This part is still unread.
+    unread: std::ops::Range<usize>,
+    lines_read: usize,
 }
 
-pub struct Objects {
-    names: Names,
-    seen_names: IndexSet<String>,
-    /// The line and its padding. Escapes in wanted strings are resolved in place.
-    text: Vec<u8>,
-    slots: Vec<Slot>,
-    leads: Vec<[Lead; ALTERNATIVES]>,
-    record: u64,
-    misses: usize,
-}
-
-impl Objects {
-    pub fn new(names: Names) -> Objects {
-        let unset = Slot { record: 0, start: 0, end: 0, kind: Kind::Missing, is_exact: false };
-        let (slots, (seen_names, text, leads)) = (vec![unset; names.count], Default::default());
-        Objects { names, seen_names, text, slots, leads, record: 0, misses: 0 }
-    }
-
-    #[inline(always)]
-    pub fn get(&self, field: usize) -> Value<'_> {
-        let slot = &self.slots[field];
-        if slot.record != self.record {
-            return Value::MISSING;
-        }
-        Value { kind: slot.kind, text: &self.text[slot.start as usize..slot.end as usize] }
-    }
-
-    pub fn has_occurred(&self, field: usize) -> bool {
-        self.slots[field].record != 0
+impl<'a> Objects<'a> {
+    pub fn new(decoder: Decoder<'a>, names: Names) -> Self {
+        Objects { decoder, reader: Reader::new(names), unread: 0..0, lines_read: 0 }
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.seen_names.iter().map(String::as_str)
+        self.reader.seen_names.iter().map(String::as_str)
     }
 
-    #[inline]
-    pub fn read(&mut self, line: &str) -> Scanned<()> {
-        let mut text = std::mem::take(&mut self.text);
-        text.clear();
-        text.extend_from_slice(line.as_bytes());
-        text.extend_from_slice(&[0; PADDING]);
-        self.record += 1;
-        let end = self.record_end(&mut text).map(|end| skip_space(&text, end));
-        self.text = text;
-        if end? == line.len() { Ok(()) } else { Err(Flaw::Syntax) }
+    pub fn may_wait(&self) -> bool {
+        self.unread.is_empty()
     }
 
-    #[inline(always)]
-    fn record_end(&mut self, text: &mut [u8]) -> Scanned {
-        let (mut at, mut position) = (0, 0);
-        loop {
-            if text[at] == b'}' && position > 0 {
-                return Ok(at + 1);
+    /// Adds the records that are at hand, after waiting for a line if there is none. `false` at
+    /// the end of the log.
+    pub fn fill(&mut self, batch: &mut Batch) -> Result<bool> {
+        if self.unread.is_empty() {
+            if self.lines_read > 0 {
+                self.decoder.pass(std::mem::take(&mut self.lines_read));
             }
-            let ahead = &text[at..at + PADDING];
-            let known = self.leads.get(position).and_then(|leads| {
-                // More space than last time is not part of the value.
-                leads.iter().find(|lead| lead.starts(ahead) && ahead[lead.length.min(32)] > b' ')
-            });
-            at = match known {
-                Some(lead) => self.value(text, at + lead.length, lead.wanted, 1)?,
-                None => match self.member(text, at, position, "", 1)? {
+            if self.decoder.ahead().is_empty() && !self.decoder.fill()? {
+                return Ok(false);
+            }
+            batch.text.clear();
+            batch.text.extend_from_slice(self.decoder.ahead().as_bytes());
+            self.unread = 0..batch.text.len();
+            batch.text.extend([0; PADDING]);
+        }
+        let read = self.read_lines(batch);
+        for (field, record) in self.reader.escaped.drain(..) {
+            unescape(&mut batch.columns[field].slots[record], &mut batch.text);
+        }
+        read.map(|()| true)
+    }
+
+    #[inline(never)]
+    fn read_lines(&mut self, batch: &mut Batch) -> Result<()> {
+        let text = &batch.text[..];
+        while !self.unread.is_empty() && batch.lines.len() < BATCH {
+            let start = self.unread.start;
+            self.lines_read += 1;
+            let number = self.decoder.line_number() + self.lines_read;
+            let mut target = Target { text, columns: &mut batch.columns, record: batch.lines.len() };
+            let end = match self.reader.line(&mut target, start) {
+                Ok(end) => {
+                    batch.lines.push((number, start..end));
+                    end
+                }
+                Err(flaw) => self.skip_if_blank(flaw, number)?,
+            };
+            self.unread.start = end + 1;
+        }
+        Ok(())
+    }
+
+    /// The end of a line that is no record.
+    #[cold]
+    fn skip_if_blank(&self, flaw: Flaw, number: usize) -> Result<usize> {
+        let line = self.decoder.ahead()[self.unread.start..].split('\n').next().unwrap_or("");
+        if line.trim().is_empty() {
+            return Ok(self.unread.start + line.len());
+        }
+        let (problem, advice) = flaw.explain(line);
+        Err(Diagnostic::new(BAD_RECORD, problem).on_line(self.decoder.path(), number, line).help(advice))
+    }
+}
+
+/// The text that is read, and where its values go.
+struct Target<'a> {
+    text: &'a [u8],
+    columns: &'a mut [Column],
+    record: usize,
+}
+
+struct Reader {
+    names: Names,
+    seen_names: IndexSet<String>,
+    leads: Vec<[Lead; ALTERNATIVES]>,
+    /// The fields and records whose strings still have their escapes.
+    escaped: IndexSet<(usize, usize)>,
+    misses: usize,
+}
+
+impl Reader {
+    fn new(names: Names) -> Reader {
+        let (seen_names, leads, escaped) = Default::default();
+        Reader { names, seen_names, leads, escaped, misses: 0 }
+    }
+
+    /// From the start of a line to its end.
+    #[inline(always)]
+    fn line(&mut self, target: &mut Target, mut at: usize) -> Scanned {
+        let (text, mut position) = (target.text, 0);
+        let closed = loop {
+            let ahead = &text[at..at + 8 * LEAD_WORDS + 1];
+            if ahead[0] == b'}' && position > 0 {
+                break at + 1;
+            }
+            let leads = self.leads.get(position);
+            at = match leads.and_then(|leads| leads.iter().find(|lead| lead.starts(ahead))) {
+                Some(lead) => self.value(target, at + lead.length, lead.wanted, 1)?,
+                None => match self.member(target, at, position, "", 1)? {
                     Next::Member(end) => end,
-                    Next::Closed(end) => return Ok(end),
+                    Next::Closed(end) => break end,
                 },
             };
             position += 1;
-        }
+        };
+        let end = skip_space(text, closed);
+        if matches!(text[end], b'\n' | 0) { Ok(end) } else { Err(Flaw::Syntax) }
     }
 
     /// Reads on from an object's start (at position 0) or from the end of a value in it.
     #[inline(never)]
     fn member(
         &mut self,
-        text: &mut [u8],
+        target: &mut Target,
         from: usize,
         position: usize,
         parent: &str,
         depth: usize,
     ) -> Scanned<Next> {
+        let text = target.text;
         let mark = skip_space(text, from);
         let opening = match (text[mark], position) {
             (b'{', 0) | (b',', 1..) => skip_space(text, mark + 1),
@@ -150,7 +196,7 @@ impl Objects {
             return Ok(Next::Closed(opening + 1));
         }
         let (closing, start) = scanner::name(text, opening)?;
-        let mut name = unescaped(&text[opening..=closing])?;
+        let mut name = unescaped(&text[opening + 1..closing]);
         if !parent.is_empty() {
             name = format!("{parent}{name}").into();
         }
@@ -160,10 +206,10 @@ impl Objects {
         let wanted = self.names.find(&name);
         if self.names.is_parent(&name) {
             let prefix = format!("{name}.");
-            let end = self.value(text, start, wanted, depth)?;
+            let end = self.value(target, start, wanted, depth)?;
             let (mut at, mut position) = (start, 0);
             while text[start] == b'{'
-                && let Next::Member(next) = self.member(text, at, position, &prefix, depth + 1)?
+                && let Next::Member(next) = self.member(target, at, position, &prefix, depth + 1)?
             {
                 (at, position) = (next, position + 1);
             }
@@ -172,7 +218,7 @@ impl Objects {
         if depth == 1 && position < REMEMBERED_POSITIONS && start - from <= 8 * LEAD_WORDS {
             self.remember(position, Lead::new(text, from, start - from, wanted));
         }
-        self.value(text, start, wanted, depth).map(Next::Member)
+        self.value(target, start, wanted, depth).map(Next::Member)
     }
 
     fn remember(&mut self, position: usize, lead: Lead) {
@@ -187,29 +233,34 @@ impl Objects {
 
     /// Checks the value at `at`, stores it if it is wanted, and gives its end.
     #[inline(always)]
-    fn value(
-        &mut self,
-        text: &mut [u8],
-        at: usize,
-        wanted: Option<Match>,
-        depth: usize,
-    ) -> Scanned {
-        let (kind, start, end, after) = if text[at] == b'"' {
+    fn value(&mut self, target: &mut Target, at: usize, wanted: Option<Match>, depth: usize) -> Scanned {
+        let Target { text, record, .. } = *target;
+        let (kind, start, end, after, has_escapes) = if text[at] == b'"' {
             let (closing, has_escapes) = scanner::string(text, at + 1)?;
-            let is_rewritten = has_escapes && wanted.is_some();
-            let end = if is_rewritten { unescape_in_place(text, at, closing)? } else { closing };
-            (Kind::Text, at + 1, end, closing + 1)
+            (Kind::Text, at + 1, closing, closing + 1, has_escapes)
         } else {
             let (kind, end) = scanner::unquoted(text, at, depth)?;
-            (kind, at, end, end)
+            (kind, at, end, end, false)
         };
         if let Some(Match { field, is_exact }) = wanted {
+            let column = &mut target.columns[field];
             let (start, end) = (start as u32, end as u32);
-            let (slot, found) =
-                (&mut self.slots[field], Slot { record: self.record, start, end, kind, is_exact });
-            *slot = if slot.record == found.record { better(text, *slot, found)? } else { found };
+            if column.present >> record & 1 == 0 {
+                column.present |= 1 << record;
+                column.slots[record & BATCH] = Slot { start, end, kind, is_exact };
+            } else {
+                keep_better(text, &mut column.slots[record], Slot { start, end, kind, is_exact })?;
+            }
+            if has_escapes {
+                self.note_escapes(field, record);
+            }
         }
         Ok(after)
+    }
+
+    #[cold]
+    fn note_escapes(&mut self, field: usize, record: usize) {
+        self.escaped.insert((field, record));
     }
 }
 
@@ -220,32 +271,33 @@ enum Next {
     Closed(usize),
 }
 
-/// Which of two values for one field counts.
+/// Chooses between two values for one field.
 #[cold]
-fn better(text: &[u8], first: Slot, second: Slot) -> Scanned<Slot> {
+fn keep_better(text: &[u8], kept: &mut Slot, other: Slot) -> Scanned<()> {
     let value = |slot: Slot| (slot.kind, &text[slot.start as usize..slot.end as usize]);
-    if first.is_exact == second.is_exact && value(first) != value(second) {
+    if kept.is_exact == other.is_exact && value(*kept) != value(other) {
         return Err(Flaw::Repeated);
     }
-    Ok(if second.is_exact { second } else { first })
+    if other.is_exact {
+        *kept = other;
+    }
+    Ok(())
 }
 
-/// The content of a checked string, given with its quotes.
-fn unescaped(quoted: &[u8]) -> Scanned<Cow<'_, str>> {
-    let content = match quoted.contains(&b'\\') {
-        true => serde_json::from_slice(quoted).ok().map(Cow::Owned),
-        false => str::from_utf8(&quoted[1..quoted.len() - 1]).ok().map(Cow::Borrowed),
-    };
-    content.ok_or(Flaw::Syntax)
+/// What a checked string stands for. One with half a surrogate pair stays as it is.
+fn unescaped(content: &[u8]) -> Cow<'_, str> {
+    let resolve = || serde_json::from_slice(&[b"\"", content, b"\""].concat()).ok();
+    let resolved = content.contains(&b'\\').then(resolve).flatten();
+    resolved.map_or_else(|| str::from_utf8(content).unwrap_or("").into(), Cow::Owned)
 }
 
-/// No escape is shorter than what it stands for, so the content fits. Gives its new end.
-#[cold]
-fn unescape_in_place(text: &mut [u8], opening: usize, closing: usize) -> Scanned {
-    let content = unescaped(&text[opening..=closing])?.into_owned();
-    let end = opening + 1 + content.len();
-    text[opening + 1..end].copy_from_slice(content.as_bytes());
-    Ok(end)
+/// Moves a string to the end of the text, without its escapes.
+fn unescape(slot: &mut Slot, text: &mut Vec<u8>) {
+    if slot.kind == Kind::Text {
+        let content = unescaped(&text[slot.start as usize..slot.end as usize]).into_owned();
+        (slot.start, slot.end) = (text.len() as u32, (text.len() + content.len()) as u32);
+        text.extend(content.bytes().chain([0; PADDING]));
+    }
 }
 
 impl Flaw {
@@ -286,8 +338,19 @@ mod tests {
 
     use super::*;
 
-    fn objects(fields: &[&str]) -> Objects {
-        Objects::new(Names::new(&fields.iter().map(|name| name.to_string()).collect::<Vec<_>>()))
+    fn reader(fields: &[&str]) -> (Reader, Batch) {
+        let names = Names::new(&fields.iter().map(|name| name.to_string()).collect::<Vec<_>>());
+        (Reader::new(names), Batch::new(fields.len()))
+    }
+
+    fn read((reader, batch): &mut (Reader, Batch), line: &str) -> Scanned<()> {
+        batch.clear();
+        batch.text = line.bytes().chain([0; PADDING]).collect();
+        let end = reader.line(&mut Target { text: &batch.text, columns: &mut batch.columns, record: 0 }, 0);
+        for (field, record) in reader.escaped.drain(..) {
+            unescape(&mut batch.columns[field].slots[record], &mut batch.text);
+        }
+        end.map(drop)
     }
 
     /// One reader sees all the lines, so that remembered leads meet damaged ones.
@@ -301,7 +364,7 @@ mod tests {
         ];
         let alphabet: Vec<char> = "{}[]\",:\\ \t\u{1}0159-+.eEtfnu!#/é\u{7f}".chars().collect();
         let mut random = fastrand::Rng::with_seed(1);
-        let (mut reader, mut accepted) = (objects(&["a", "b"]), 0);
+        let (mut reader, mut accepted) = (reader(&["a", "b"]), 0);
         for _ in 0..60_000 {
             let mut line: Vec<char> = samples[random.usize(..samples.len())].chars().collect();
             for _ in 0..random.usize(..3).min(line.len()) {
@@ -316,18 +379,18 @@ mod tests {
             let line: String = line.into_iter().collect();
             let is_object = line.trim_start().starts_with('{')
                 && serde_json::from_str::<serde::de::IgnoredAny>(&line).is_ok();
-            assert_eq!(reader.read(&line).is_ok(), is_object, "{line}");
+            assert_eq!(read(&mut reader, &line).is_ok(), is_object, "{line}");
             let Ok(Json::Object(expected)) = serde_json::from_str(&line) else { continue };
             accepted += 1;
             for (field, name) in ["a", "b"].into_iter().enumerate() {
-                let found = reader.get(field);
-                let read = match found.kind {
+                let found = reader.1.value(field, 0);
+                let value = match found.kind {
                     Kind::Missing => Json::Null,
                     Kind::Text => found.shown().into_owned().into(),
                     _ => serde_json::from_slice(found.text).unwrap(),
                 };
                 let padded = expected.iter().find(|(other, _)| other.trim() == name);
-                assert_eq!(&read, padded.map_or(&Json::Null, |(_, value)| value), "{line}");
+                assert_eq!(&value, padded.map_or(&Json::Null, |(_, value)| value), "{line}");
             }
         }
         assert!(accepted > 20_000);
@@ -335,16 +398,16 @@ mod tests {
 
     #[test]
     fn names_match_in_any_case_and_inside_objects() {
-        let mut reader = objects(&["id", "user.name"]);
+        let mut reader = reader(&["id", "user.name"]);
         for (line, id, name) in [
             (r#"{"ID": 1, "User": {"x": {"name": 5}, "name": "A\u006en"}}"#, "1", "Ann"),
             (r#"{"ID": 1, "id": 2, "Id": 3, "user.name": "Bo"}"#, "2", "Bo"),
             (r#"{"\u0069d": 4, "id": 4, "user": 7}"#, "4", ""),
         ] {
-            reader.read(line).unwrap();
-            assert_eq!((&*reader.get(0).shown(), &*reader.get(1).shown()), (id, name));
+            read(&mut reader, line).unwrap();
+            assert_eq!((&*reader.1.value(0, 0).shown(), &*reader.1.value(1, 0).shown()), (id, name));
         }
-        assert_eq!(reader.read(r#"{"id": 1, "id": 2}"#), Err(Flaw::Repeated));
-        assert_eq!(reader.read(&format!("{{\"x\": {}", "[".repeat(9999))), Err(Flaw::TooDeep));
+        assert_eq!(read(&mut reader, r#"{"id": 1, "id": 2}"#), Err(Flaw::Repeated));
+        assert_eq!(read(&mut reader, &format!("{{\"x\": {}", "[".repeat(9999))), Err(Flaw::TooDeep));
     }
 }

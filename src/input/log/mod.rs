@@ -1,5 +1,6 @@
-//! Logs: JSON Lines and CSV, read a record at a time. Only the fields that are asked for are kept.
+//! Logs: JSON Lines and CSV, read in small batches. Only the fields that are asked for are kept.
 
+mod batch;
 mod columns;
 mod json;
 mod names;
@@ -11,52 +12,28 @@ mod value;
 use std::io::Read;
 use std::path::Path;
 
+pub use batch::{BATCH, Batch, members};
 pub use json::MAX_NESTING;
 pub use number::Number;
 pub use value::{Kind, Value};
 
 use super::decode::{Decoder, Purpose};
-use super::table::Row;
-use crate::diagnostic::{Diagnostic, Result, codes::monitor::BAD_RECORD};
+use crate::diagnostic::{Diagnostic, Result};
 use columns::Columns;
 use json::Objects;
 use names::Names;
 
-pub struct Log<'a>(Format<'a>);
+pub struct Log<'a> {
+    format: Format<'a>,
+    batch: Batch,
+    /// What ended the last batch. It is reported once the records before it have been handed out.
+    fault: Option<Diagnostic>,
+    has_occurred: Vec<bool>,
+}
 
 enum Format<'a> {
-    Json(Box<(Decoder<'a>, Objects)>),
+    Json(Box<Objects<'a>>),
     Table(Box<Columns<'a>>),
-}
-
-/// One step of a log.
-pub struct Record<'a> {
-    pub line: usize,
-    /// The record as it was written.
-    pub text: &'a str,
-    /// Whether reading the next record may have to wait for input.
-    pub is_last_at_hand: bool,
-    fields: Fields<'a>,
-}
-
-enum Fields<'a> {
-    Json(&'a Objects),
-    Table { row: Row<'a>, columns: &'a [usize], kind: Kind },
-}
-
-impl<'a> Record<'a> {
-    /// The value of a field, by its position among those that the log was opened with.
-    #[inline(always)]
-    pub fn get(&self, field: usize) -> Value<'a> {
-        match &self.fields {
-            Fields::Json(objects) => objects.get(field),
-            Fields::Table { row, columns, kind } => match row.cell(columns[field]).as_bytes() {
-                [] => Value::MISSING,
-                text @ [b'[', .., b']'] => Value { kind: Kind::List, text },
-                text => Value { kind: *kind, text },
-            },
-        }
-    }
 }
 
 impl<'a> Log<'a> {
@@ -74,65 +51,59 @@ impl<'a> Log<'a> {
             }
         }
         let names = Names::new(fields);
-        Ok(Log(if is_json(path, decoder.ahead().trim_start()) {
-            Format::Json(Box::new((decoder, Objects::new(names))))
+        let (format, has_occurred) = if is_json(path, decoder.ahead().trim_start()) {
+            (Format::Json(Box::new(Objects::new(decoder, names))), vec![false; fields.len()])
         } else {
-            Format::Table(Box::new(Columns::open(decoder, &names)?))
-        }))
+            let columns = Columns::open(decoder, &names)?;
+            let in_header = (0..fields.len()).map(|field| columns.has(field)).collect();
+            (Format::Table(Box::new(columns)), in_header)
+        };
+        Ok(Log { format, batch: Batch::new(fields.len()), fault: None, has_occurred })
     }
 
-    #[inline]
-    pub fn next_record(&mut self) -> Result<Option<Record<'_>>> {
-        let (decoder, objects) = match &mut self.0 {
-            Format::Table(columns) => return columns.next_record(),
-            Format::Json(json) => &mut **json,
-        };
-        loop {
-            if !decoder.advance()? {
-                return Ok(None);
-            }
-            match objects.read(decoder.line()) {
-                Ok(()) => break,
-                Err(_) if decoder.line().trim().is_empty() => {}
-                Err(flaw) => {
-                    let (problem, advice) = flaw.explain(decoder.line());
-                    let error = Diagnostic::new(BAD_RECORD, problem).help(advice);
-                    return Err(error.on_line(
-                        decoder.path(),
-                        decoder.line_number(),
-                        decoder.line(),
-                    ));
-                }
-            }
+    /// The next records, or `None` at the end. It waits for input only if none is at hand, and
+    /// the batch may be empty.
+    pub fn next_batch(&mut self) -> Result<Option<&Batch>> {
+        if let Some(fault) = self.fault.take() {
+            return Err(fault);
         }
-        let ahead = decoder.ahead();
-        Ok(Some(Record {
-            line: decoder.line_number(),
-            text: decoder.line(),
-            is_last_at_hand: !ahead.starts_with('{') && ahead.trim_start().is_empty(),
-            fields: Fields::Json(objects),
-        }))
+        self.batch.clear();
+        let has_more = match &mut self.format {
+            Format::Json(objects) => objects.fill(&mut self.batch),
+            Format::Table(columns) => columns.fill(&mut self.batch),
+        };
+        for (has_occurred, column) in self.has_occurred.iter_mut().zip(&self.batch.columns) {
+            *has_occurred |= column.present != 0;
+        }
+        let is_over = has_more == Ok(false) && self.batch.size() == 0;
+        self.fault = has_more.err();
+        Ok((!is_over).then_some(&self.batch))
+    }
+
+    /// Whether `next_batch` may have to wait for input.
+    pub fn may_wait(&self) -> bool {
+        match &self.format {
+            Format::Json(objects) => objects.may_wait(),
+            Format::Table(columns) => columns.may_wait(),
+        }
     }
 
     /// Whether the header, or a record so far, has the field.
     pub fn has(&self, field: usize) -> bool {
-        match &self.0 {
-            Format::Json(json) => json.1.has_occurred(field),
-            Format::Table(columns) => columns.has(field),
-        }
+        self.has_occurred[field]
     }
 
     /// The log's own names for its fields; of a JSON log, the first few.
     pub fn names(&self) -> Vec<&str> {
-        match &self.0 {
-            Format::Json(json) => json.1.names().collect(),
+        match &self.format {
+            Format::Json(objects) => objects.names().collect(),
             Format::Table(columns) => columns.names().collect(),
         }
     }
 
     /// The lines that were not records, blank ones aside: `["1 title line"]`.
     pub fn skipped(&self) -> Vec<String> {
-        match &self.0 {
+        match &self.format {
             Format::Json(_) => Vec::new(),
             Format::Table(columns) => columns.skipped(),
         }

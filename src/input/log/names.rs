@@ -10,7 +10,6 @@ pub struct Match {
 }
 
 pub struct Names {
-    pub count: usize,
     exact: FxHashMap<String, usize>,
     /// `None` where two wanted fields differ only in case.
     folded: FxHashMap<String, Option<usize>>,
@@ -27,7 +26,6 @@ impl Names {
             parents.extend(dots.map(|(dot, _)| fold(&name[..dot])));
         }
         Names {
-            count: fields.len(),
             exact: fields.iter().cloned().zip(0..).collect(),
             folded,
             parents,

@@ -6,6 +6,7 @@ use std::cmp::Ordering;
 use num_rational::BigRational;
 use num_traits::ToPrimitive;
 
+use super::scanner::{each_byte, non_digits};
 use super::{Kind, Value};
 use crate::number::{self, NumberError};
 
@@ -24,14 +25,19 @@ impl Number {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn compare(&self, other: &Number) -> Ordering {
         match (self, other) {
             (&Number::Small(a, b), &Number::Small(c, d)) => {
                 (i128::from(a) * i128::from(d)).cmp(&(i128::from(c) * i128::from(b)))
             }
-            _ => self.exact().cmp(&other.exact()),
+            _ => self.compare_exactly(other),
         }
+    }
+
+    #[cold]
+    fn compare_exactly(&self, other: &Number) -> Ordering {
+        self.exact().cmp(&other.exact())
     }
 }
 
@@ -79,6 +85,18 @@ fn problem(error: NumberError) -> &'static str {
 }
 
 impl Value<'_> {
+    /// The same as `number` for up to eight digits, without a branch on how many there are.
+    /// `start` has the text's first bytes.
+    #[inline(always)]
+    pub fn short_integer(self, start: u64) -> Option<Number> {
+        let unused = 8usize.checked_sub(self.text.len()).filter(|&unused| unused < 8)?;
+        let digits = (start ^ each_byte(b'0')) << (8 * unused);
+        let pairs = digits.wrapping_mul(10 << 8 | 1) >> 8 & 0x00FF_00FF_00FF_00FF;
+        let quads = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_FFFF_0000_FFFF;
+        let whole = quads.wrapping_mul(10_000 << 32 | 1) >> 32;
+        (non_digits(digits) == 0).then_some(Number::Small(whole as i64, 1))
+    }
+
     /// `None` if it stands for nothing. An error completes "the value ...".
     #[inline(always)]
     pub fn number(self) -> Result<Option<Number>, &'static str> {
@@ -110,7 +128,7 @@ impl Value<'_> {
 
 /// `-12.5` as (-125, 10), for up to 18 digits.
 #[inline(always)]
-fn plain_decimal(text: &[u8]) -> Option<(i64, i64)> {
+pub(super) fn plain_decimal(text: &[u8]) -> Option<(i64, i64)> {
     let (sign, digits) = text.strip_prefix(b"-").map_or((1, text), |digits| (-1, digits));
     if digits.len() > 18 || !digits.last()?.is_ascii_digit() {
         return None;

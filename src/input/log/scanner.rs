@@ -1,11 +1,9 @@
 //! Finds where JSON values end, checking all of RFC 8259's grammar and building nothing.
 //!
-//! The text is valid UTF-8 followed by `PADDING` zero bytes. A zero ends every loop here, and the
-//! rest let whole words be read near the end.
+//! The text is valid UTF-8 followed by `PADDING` zero bytes. A line end or a zero ends every loop
+//! here, and the padding lets whole words be read near the end.
 
 use super::{Kind, MAX_NESTING};
-
-pub const PADDING: usize = 40;
 
 /// Why a line is not a record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +21,8 @@ pub fn word(text: &[u8], at: usize) -> u64 {
     text[at..at + 8].try_into().map_or(0, u64::from_le_bytes)
 }
 
-const fn each_byte(byte: u8) -> u64 {
+#[inline(always)]
+pub const fn each_byte(byte: u8) -> u64 {
     u64::from_le_bytes([byte; 8])
 }
 
@@ -40,22 +39,28 @@ pub fn skip_space(text: &[u8], mut at: usize) -> usize {
 pub fn string(text: &[u8], mut at: usize) -> Scanned<(usize, bool)> {
     let mut has_escapes = false;
     loop {
-        let bytes = word(text, at);
-        // The lowest flagged byte is exact: only a borrow from it can flag a higher one wrongly.
-        // Flipping bit 1 puts the quote next to the control characters.
-        let quote_or_control = (bytes ^ each_byte(2)).wrapping_sub(each_byte(0x21));
-        let backslash = (bytes ^ each_byte(b'\\')).wrapping_sub(each_byte(1));
-        let special = (quote_or_control | backslash) & !bytes & each_byte(0x80);
-        if special == 0 {
-            at += 8;
+        // Two words at once, so that most strings take one round whatever their length.
+        let words = &text[at..at + 16];
+        let [first, second] = [0, 8].map(|offset| specials(word(words, offset)));
+        if first | second == 0 {
+            at += 16;
             continue;
         }
-        at += special.trailing_zeros() as usize / 8;
+        at += (u128::from(first) | u128::from(second) << 64).trailing_zeros() as usize / 8;
         if text[at] == b'"' {
             return Ok((at, has_escapes));
         }
         (at, has_escapes) = (escape(text, at)?, true);
     }
+}
+
+/// Flags the first quote, backslash or control character, and perhaps later bytes.
+#[inline(always)]
+fn specials(bytes: u64) -> u64 {
+    // Flipping bit 1 puts the quote next to the control characters.
+    let quote_or_control = (bytes ^ each_byte(2)).wrapping_sub(each_byte(0x21));
+    let backslash = (bytes ^ each_byte(b'\\')).wrapping_sub(each_byte(1));
+    (quote_or_control | backslash) & !bytes & each_byte(0x80)
 }
 
 #[cold]
@@ -67,13 +72,18 @@ fn escape(text: &[u8], at: usize) -> Scanned {
     }
 }
 
+/// Flags the first byte that is more than 9, and perhaps later ones.
+#[inline(always)]
+pub fn non_digits(values: u64) -> u64 {
+    (values.wrapping_add(each_byte(0x76)) | values) & each_byte(0x80)
+}
+
 /// One digit or more.
 #[inline(always)]
 fn digits(text: &[u8], start: usize) -> Scanned {
     let mut at = start;
     loop {
-        let values = word(text, at) ^ each_byte(b'0');
-        let others = (values.wrapping_add(each_byte(0x76)) | values) & each_byte(0x80);
+        let others = non_digits(word(text, at) ^ each_byte(b'0'));
         if others != 0 {
             at += others.trailing_zeros() as usize / 8;
             return if at > start { Ok(at) } else { Err(Flaw::Syntax) };
@@ -102,11 +112,11 @@ fn number(text: &[u8], start: usize) -> Scanned {
 #[inline(always)]
 pub fn unquoted(text: &[u8], at: usize, depth: usize) -> Scanned<(Kind, usize)> {
     let bytes = word(text, at);
-    // Both are tested at once, because which of them comes cannot be predicted.
-    let is_true = bytes as u32 == u32::from_le_bytes(*b"true");
-    let is_false = bytes << 24 == u64::from_le_bytes(*b"\0\0\0false");
-    if u8::from(is_true) + u8::from(is_false) != 0 {
-        return Ok((Kind::Boolean, at + 4 + usize::from(is_false)));
+    // Which of the two comes cannot be predicted, so the bit that tells `f` from `t` picks it.
+    const TRUTHS: [u64; 2] = [u64::from_le_bytes(*b"\0\0\0\0true"), u64::from_le_bytes(*b"\0\0\0false")];
+    let is_false = (bytes >> 1 & 1) as usize;
+    if bytes << (32 - 8 * is_false) == TRUTHS[is_false] {
+        return Ok((Kind::Boolean, at + 4 + is_false));
     }
     match bytes as u8 {
         b'0'..=b'9' | b'-' => Ok((Kind::Number, number(text, at)?)),

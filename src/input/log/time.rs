@@ -2,6 +2,7 @@
 
 use num_traits::ToPrimitive;
 
+use super::number::plain_decimal;
 use super::{Number, Value};
 
 const SECOND: i64 = 1_000_000;
@@ -27,6 +28,9 @@ impl Calendar {
         {
             let time = self.midnight(date).zip(time_of_day(rest));
             return time.map(|(day, time)| Some(day + time)).ok_or("is not a valid date and time");
+        }
+        if let Some((whole, 1)) = plain_decimal(value.text) {
+            return of_seconds(&Number::Small(whole, 1)).map(Some);
         }
         match value.number() {
             Ok(number) => number.map(|seconds| of_seconds(&seconds)).transpose(),

@@ -65,6 +65,16 @@ impl<'a> Value<'a> {
         matches!(self.kind, Kind::Cell | Kind::DecimalCommaCell)
     }
 
+    /// Whether it is one value that has no other spelling, as `7.0` and `["a"]` have.
+    #[inline(always)]
+    pub fn is_own_text(self) -> bool {
+        match self.kind {
+            Kind::Missing | Kind::List => false,
+            Kind::Number => !self.text.is_empty() && self.text.iter().all(u8::is_ascii_digit),
+            _ => true,
+        }
+    }
+
     /// Whether it is missing, or is a word for that such as `NULL` or `N/A`.
     pub fn stands_for_nothing(self) -> bool {
         self.is_missing() || self.is_one_of(&ABSENT_WORDS)

@@ -36,9 +36,9 @@ fn about_formulas() {
     );
     compile(
         "monitor_aggregate_never_a_verdict",
-        "prop a, b;\nmonitor x { observe G a; }\nmonitor y { observe G b; }\nmonitor m { aggregate x | !y; }\nmonitor both { aggregate m & !x & !!y; }",
+        "prop a, b;\nmonitor x { observe G a; }\nmonitor y { observe G F b; }\nmonitor either { aggregate x | y; }",
     );
-    compile("monitor_split", &conjunction("\n  G(a# -> (!b# W c))", 16));
+    compile("monitor_split", &conjunction("G(a# -> (!b# W c))", 16));
 }
 
 #[test]

@@ -1,0 +1,219 @@
+//! Works out the usual conditions for a whole batch of records at once, as sets of bits.
+//!
+//! It settles only what is plain. A record with anything that could draw a warning or an error, or
+//! that needs arithmetic, is left open for the `Evaluator`, so the two never disagree.
+
+use std::cell::Cell;
+
+use super::config::{Config, Expression, Id};
+use crate::input::log::{self, BATCH, Batch, Kind, Value, members};
+use crate::model::Comparison;
+
+/// The records at which a condition is known to hold, and to fail.
+#[derive(Clone, Copy, Default)]
+pub struct Truths {
+    pub holds: u64,
+    pub fails: u64,
+}
+
+/// The bit after the records is for steps without one, about which nothing is known here.
+const RECORDS: u64 = (1 << BATCH) - 1;
+
+impl Truths {
+    const OPEN: Truths = Truths { holds: 0, fails: 0 };
+
+    #[inline(always)]
+    pub fn all(truth: bool) -> Truths {
+        let holds = u64::from(truth).wrapping_neg();
+        Truths { holds, fails: !holds }
+    }
+
+    #[inline(always)]
+    pub fn at(self, position: usize) -> Option<bool> {
+        ((self.holds | self.fails) >> position & 1 == 1).then_some(self.holds >> position & 1 == 1)
+    }
+
+    fn not(self) -> Truths {
+        Truths { holds: self.fails, fails: self.holds }
+    }
+
+    /// Like the `Evaluator`, it reads a branch only where the condition leads to it.
+    fn select(self, then: Truths, otherwise: Truths) -> Truths {
+        Truths {
+            holds: self.holds & then.holds | self.fails & otherwise.holds,
+            fails: self.holds & then.fails | self.fails & otherwise.fails,
+        }
+    }
+
+    fn and(self, other: Truths) -> Truths {
+        self.select(other, Truths::all(false))
+    }
+
+    fn or(self, other: Truths) -> Truths {
+        self.select(Truths::all(true), other)
+    }
+
+    /// Fails where the field is absent, and elsewhere is what `test` says.
+    #[inline(always)]
+    fn of_field(batch: &Batch, field: usize, test: impl Fn(Value, u64) -> Option<bool>) -> Truths {
+        let (mut holds, mut open) = (0, 0);
+        batch.for_each(field, |record, value, start| {
+            let truth = test(value, start);
+            holds |= u64::from(truth == Some(true)) << record;
+            open |= u64::from(truth.is_none()) << record;
+        });
+        Truths { holds, fails: !(holds | open) }
+    }
+}
+
+/// A field's values in a form that is quick to compare with many texts.
+struct Texts {
+    /// The batch that it was made for.
+    batch: u64,
+    sketches: [u64; BATCH + 1],
+    present: u64,
+    /// The records whose value is not just its text.
+    unusual: u64,
+    has_cells: bool,
+    /// The cells that may be lists, once that has been asked.
+    parted: Option<u64>,
+}
+
+/// Equal for texts that differ at most in case. `start` has the first bytes.
+#[inline(always)]
+fn sketch(start: u64, length: usize) -> u64 {
+    let kept = (1 << (8 * length.min(7))) - 1;
+    (start | u64::from_le_bytes([0x20; 8])) & kept | (length as u64) << 56
+}
+
+pub struct Columns<'c> {
+    config: &'c Config,
+    /// The expressions that are read as truth values and have no memory below them, in order.
+    conditions: Vec<Id>,
+    texts: Vec<Option<Box<Texts>>>,
+    batches: u64,
+}
+
+impl<'c> Columns<'c> {
+    pub fn new(config: &'c Config) -> Self {
+        use Expression::*;
+        let mut is_condition = vec![false; config.expressions.len()];
+        let mut has_memory = Vec::new();
+        for expression in &config.expressions {
+            let operands = expression.operands();
+            has_memory.push(expression.has_memory() || operands.iter().any(|&id| has_memory[id]));
+            let conditions = match expression {
+                If { .. } | Flag { .. } => &operands[..1],
+                Compare { .. } | Has { .. } | Within { .. } => &[],
+                Count { .. } => &operands[..],
+                _ if expression.is_numeric() => &[],
+                _ => &operands[..],
+            };
+            conditions.iter().for_each(|&id| is_condition[id] = true);
+        }
+        for monitor in &config.monitors {
+            let atoms = monitor.observe.iter().flat_map(|observe| observe.atom_ids());
+            atoms.chain(monitor.filter).for_each(|id| is_condition[id] = true);
+        }
+        let conditions = (0..is_condition.len()).filter(|&id| is_condition[id] && !has_memory[id]);
+        let texts = config.fields.iter().map(|_| None).collect();
+        Columns { config, conditions: conditions.collect(), texts, batches: 0 }
+    }
+
+    #[inline(never)]
+    pub fn evaluate(&mut self, batch: &Batch, truths: &[Cell<Truths>]) {
+        self.batches += 1;
+        for index in 0..self.conditions.len() {
+            let id = self.conditions[index];
+            let Truths { holds, fails } = self.condition(id, batch, truths);
+            truths[id].set(Truths { holds: holds & RECORDS, fails: fails & RECORDS });
+        }
+    }
+
+    fn condition(&mut self, id: Id, batch: &Batch, truths: &[Cell<Truths>]) -> Truths {
+        use Expression::*;
+        let (expressions, known) = (&self.config.expressions, |&id: &Id| truths[id].get());
+        match &expressions[id] {
+            Boolean { value } => Truths::all(*value),
+            &Field { field } => Truths::of_field(batch, field, |value, _| value.truth()),
+            Prop { of } => known(of),
+            Not { of } => known(of).not(),
+            And { of } => of.iter().map(known).fold(Truths::all(true), Truths::and),
+            Or { of } => of.iter().map(known).fold(Truths::all(false), Truths::or),
+            Xor { of } => of.iter().map(known).fold(Truths::all(false), |odd, one| odd.select(one.not(), one)),
+            Flag { name, field, event } => self.matches(*event, name, Test::Has, batch, truths).or(known(field)),
+            Has { of, member } => self.matches(*of, member, Test::Has, batch, truths),
+            &Compare { left, is, right } => match (&expressions[left], is, &expressions[right]) {
+                (_, Comparison::Equal, Text { value }) => self.matches(left, value, Test::Equal, batch, truths),
+                (_, Comparison::NotEqual, Text { value }) => self.matches(left, value, Test::Differs, batch, truths),
+                (&Field { field }, _, Number { value: constant }) => {
+                    // Indexed by the order, so that no branch depends on the data.
+                    let accepted = [-1, 0, 1].map(|order: i8| is.accepts(order.cmp(&0)));
+                    let accepts = |number: log::Number| accepted[(number.compare(constant) as i8 + 1) as usize];
+                    Truths::of_field(batch, field, |value, start| match value.short_integer(start) {
+                        Some(number) => Some(accepts(number)),
+                        None => value.number().ok()?.map(accepts),
+                    })
+                }
+                _ => Truths::OPEN,
+            },
+            _ => Truths::OPEN,
+        }
+    }
+
+    fn matches(&mut self, id: Id, text: &str, test: Test, batch: &Batch, truths: &[Cell<Truths>]) -> Truths {
+        match &self.config.expressions[id] {
+            &Expression::Field { field } => self.field_matches(field, text.as_bytes(), test, batch),
+            // Texts that differ only in case may draw a warning.
+            Expression::Text { value } if value == text || !value.eq_ignore_ascii_case(text) => {
+                Truths::all((value == text) != (test == Test::Differs))
+            }
+            &Expression::If { condition, then, otherwise } => {
+                let [then, otherwise] = [then, otherwise].map(|id| self.matches(id, text, test, batch, truths));
+                truths[condition].get().select(then, otherwise)
+            }
+            _ => Truths::OPEN,
+        }
+    }
+
+    fn field_matches(&mut self, field: usize, text: &[u8], test: Test, batch: &Batch) -> Truths {
+        let blank = || Texts { batch: 0, sketches: [0; BATCH + 1], present: 0, unusual: 0, has_cells: false, parted: None };
+        let texts = &mut **self.texts[field].get_or_insert_with(|| blank().into());
+        if texts.batch != self.batches {
+            let (mut present, mut unusual) = (0, 0);
+            batch.for_each(field, |record, value, start| {
+                texts.sketches[record & BATCH] = sketch(start, value.text.len());
+                present |= 1 << record;
+                texts.has_cells = value.is_cell();
+                unusual |= u64::from(value.kind != Kind::Text && !value.is_cell()) << record;
+            });
+            (texts.batch, texts.present, texts.unusual, texts.parted) = (self.batches, present, unusual, None);
+        }
+        let mut open = texts.unusual;
+        if test == Test::Has && texts.has_cells {
+            open |= *texts.parted.get_or_insert_with(|| Truths::of_field(batch, field, |value, _| Some(value.may_be_list())).holds);
+        }
+        let start = text.iter().take(8).rev().fold(0, |start, &byte| start << 8 | u64::from(byte));
+        let wanted = sketch(start, text.len());
+        let sketches = texts.sketches[..batch.size()].iter().rev();
+        let alike = sketches.fold(0, |alike, &sketch| alike << 1 | u64::from(sketch == wanted));
+        let mut same = 0;
+        for record in members(alike & texts.present & !open) {
+            let found = batch.value(field, record).text;
+            if found.len() == text.len() && found.iter().zip(text).all(|(a, b)| a == b) {
+                same |= 1 << record;
+            } else if found.eq_ignore_ascii_case(text) {
+                open |= 1 << record;
+            }
+        }
+        let holds = if test == Test::Differs { texts.present & !same & !open } else { same };
+        Truths { holds, fails: !(holds | open) }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Test {
+    Equal,
+    Differs,
+    Has,
+}
