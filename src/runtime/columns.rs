@@ -140,19 +140,31 @@ impl<'c> Columns<'c> {
             Not { of } => known(of).not(),
             And { of } => of.iter().map(known).fold(Truths::all(true), Truths::and),
             Or { of } => of.iter().map(known).fold(Truths::all(false), Truths::or),
-            Xor { of } => of.iter().map(known).fold(Truths::all(false), |odd, one| odd.select(one.not(), one)),
-            Flag { name, field, event } => self.matches(*event, name, Test::Has, batch, truths).or(known(field)),
+            Xor { of } => {
+                of.iter().map(known).fold(Truths::all(false), |odd, one| odd.select(one.not(), one))
+            }
+            Flag { name, field, event } => {
+                self.matches(*event, name, Test::Has, batch, truths).or(known(field))
+            }
             Has { of, member } => self.matches(*of, member, Test::Has, batch, truths),
             &Compare { left, is, right } => match (&expressions[left], is, &expressions[right]) {
-                (_, Comparison::Equal, Text { value }) => self.matches(left, value, Test::Equal, batch, truths),
-                (_, Comparison::NotEqual, Text { value }) => self.matches(left, value, Test::Differs, batch, truths),
+                (_, Comparison::Equal, Text { value }) => {
+                    self.matches(left, value, Test::Equal, batch, truths)
+                }
+                (_, Comparison::NotEqual, Text { value }) => {
+                    self.matches(left, value, Test::Differs, batch, truths)
+                }
                 (&Field { field }, _, Number { value: constant }) => {
                     // Indexed by the order, so that no branch depends on the data.
                     let accepted = [-1, 0, 1].map(|order: i8| is.accepts(order.cmp(&0)));
-                    let accepts = |number: log::Number| accepted[(number.compare(constant) as i8 + 1) as usize];
-                    Truths::of_field(batch, field, |value, start| match value.short_integer(start) {
-                        Some(number) => Some(accepts(number)),
-                        None => value.number().ok()?.map(accepts),
+                    let accepts = |number: log::Number| {
+                        accepted[(number.compare(constant) as i8 + 1) as usize]
+                    };
+                    Truths::of_field(batch, field, |value, start| {
+                        match value.short_integer(start) {
+                            Some(number) => Some(accepts(number)),
+                            None => value.number().ok()?.map(accepts),
+                        }
                     })
                 }
                 _ => Truths::OPEN,
@@ -161,7 +173,14 @@ impl<'c> Columns<'c> {
         }
     }
 
-    fn matches(&mut self, id: Id, text: &str, test: Test, batch: &Batch, truths: &[Cell<Truths>]) -> Truths {
+    fn matches(
+        &mut self,
+        id: Id,
+        text: &str,
+        test: Test,
+        batch: &Batch,
+        truths: &[Cell<Truths>],
+    ) -> Truths {
         match &self.config.expressions[id] {
             &Expression::Field { field } => self.field_matches(field, text.as_bytes(), test, batch),
             // Texts that differ only in case may draw a warning.
@@ -169,7 +188,8 @@ impl<'c> Columns<'c> {
                 Truths::all((value == text) != (test == Test::Differs))
             }
             &Expression::If { condition, then, otherwise } => {
-                let [then, otherwise] = [then, otherwise].map(|id| self.matches(id, text, test, batch, truths));
+                let [then, otherwise] =
+                    [then, otherwise].map(|id| self.matches(id, text, test, batch, truths));
                 truths[condition].get().select(then, otherwise)
             }
             _ => Truths::OPEN,
@@ -177,7 +197,14 @@ impl<'c> Columns<'c> {
     }
 
     fn field_matches(&mut self, field: usize, text: &[u8], test: Test, batch: &Batch) -> Truths {
-        let blank = || Texts { batch: 0, sketches: [0; BATCH + 1], present: 0, unusual: 0, has_cells: false, parted: None };
+        let blank = || Texts {
+            batch: 0,
+            sketches: [0; BATCH + 1],
+            present: 0,
+            unusual: 0,
+            has_cells: false,
+            parted: None,
+        };
         let texts = &mut **self.texts[field].get_or_insert_with(|| blank().into());
         if texts.batch != self.batches {
             let (mut present, mut unusual) = (0, 0);
@@ -187,11 +214,14 @@ impl<'c> Columns<'c> {
                 texts.has_cells = value.is_cell();
                 unusual |= u64::from(value.kind != Kind::Text && !value.is_cell()) << record;
             });
-            (texts.batch, texts.present, texts.unusual, texts.parted) = (self.batches, present, unusual, None);
+            (texts.batch, texts.present, texts.unusual, texts.parted) =
+                (self.batches, present, unusual, None);
         }
         let mut open = texts.unusual;
         if test == Test::Has && texts.has_cells {
-            open |= *texts.parted.get_or_insert_with(|| Truths::of_field(batch, field, |value, _| Some(value.may_be_list())).holds);
+            open |= *texts.parted.get_or_insert_with(|| {
+                Truths::of_field(batch, field, |value, _| Some(value.may_be_list())).holds
+            });
         }
         let start = text.iter().take(8).rev().fold(0, |start, &byte| start << 8 | u64::from(byte));
         let wanted = sketch(start, text.len());
@@ -216,4 +246,100 @@ enum Test {
     Equal,
     Differs,
     Has,
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value as Json, json};
+
+    use super::super::evaluate::{Evaluator, Scratch};
+    use super::*;
+
+    const VALUES: [&str; 20] = [
+        "null",
+        "true",
+        "false",
+        "0",
+        "1",
+        "7",
+        "7.0",
+        "-7",
+        "6.5",
+        "12345678",
+        "123456789",
+        r#""7""#,
+        r#""""#,
+        r#""pay""#,
+        r#""Pay""#,
+        r#""pay;x""#,
+        r#"["pay"]"#,
+        r#""a long text""#,
+        r#""a long test""#,
+        r#""yes""#,
+    ];
+
+    fn random_config(random: &mut fastrand::Rng) -> Config {
+        let mut all = vec![json!({"op": "field", "field": 0}), json!({"op": "field", "field": 1})];
+        let texts = ["pay", "7", "a long text", "true"];
+        all.extend(texts.map(|value| json!({"op": "text", "value": value})));
+        all.extend(["7", "13/2", "12345678"].map(|value| json!({"op": "number", "value": value})));
+        for _ in 0..80 {
+            let [a, b, c] = [(); 3].map(|()| random.usize(..all.len()));
+            let (value, text) = (if random.bool() { a % 2 } else { a }, texts[b % 4]);
+            let is = ["==", "!=", "<", "<=", ">", ">="][c % 6];
+            all.push(match random.u8(..8) {
+                0 => json!({"op": (["and", "or", "xor"][c % 3]), "of": [a, b]}),
+                1 => json!({"op": (["not", "prop"][c % 2]), "of": a}),
+                2 => json!({"op": "if", "condition": c, "then": b % 6, "otherwise": value}),
+                3 => json!({"op": "has", "of": value, "member": text}),
+                4 => json!({"op": "flag", "name": text, "field": c % 2, "event": value}),
+                _ => json!({"op": "compare", "left": value, "is": is, "right": b % 9}),
+            });
+        }
+        all.push(json!({"op": "and", "of": Vec::from_iter(0..all.len())}));
+        let config = json!({"format": 1, "fields": ["x", "y"], "expressions": all, "step": 0, "monitors": []});
+        serde_json::from_value(config).unwrap()
+    }
+
+    #[test]
+    fn what_is_settled_is_what_the_evaluator_finds_without_a_doubt() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let pairs = || VALUES.iter().flat_map(|x| VALUES.map(|y| (*x, y)));
+        let cell = |value| match serde_json::from_str(value).unwrap() {
+            Json::Null => String::new(),
+            Json::String(text) => text,
+            _ => value.replace('"', ""),
+        };
+        let objects: String =
+            pairs().map(|(x, y)| format!("{{\"x\": {x}, \"y\": {y}}}\n{{}}\n")).collect();
+        let rows: String = pairs().map(|(x, y)| format!("{},{}\n", cell(x), cell(y))).collect();
+        let mut settled = 0;
+        for text in [objects, format!("x,y\n{rows}")].iter().cycle().take(16) {
+            let config = random_config(&mut random);
+            let mut log = log::Log::open("log".as_ref(), text.as_bytes(), &config.fields).unwrap();
+            let (mut columns, quick, slow) =
+                (Columns::new(&config), Scratch::new(&config), Scratch::new(&config));
+            while let Some(batch) = log.next_batch().unwrap() {
+                columns.evaluate(batch, &quick.truths);
+                for (position, id) in
+                    (0..batch.size()).flat_map(|at| (0..quick.truths.len()).map(move |id| (at, id)))
+                {
+                    let Some(truth) = quick.truths[id].get().at(position) else { continue };
+                    let evaluator = Evaluator::new(&config, &slow).at(batch, position);
+                    evaluator.forget();
+                    let found =
+                        (evaluator.truth(id), slow.doubts.borrow().is_pending(), slow.fault.take());
+                    assert_eq!(
+                        found,
+                        (truth, false, None),
+                        "{:?} on {}",
+                        config.expressions[id],
+                        batch.source(position)
+                    );
+                    settled += 1;
+                }
+            }
+        }
+        assert!(settled > 100_000, "{settled}");
+    }
 }

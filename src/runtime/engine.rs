@@ -346,8 +346,15 @@ fn groups(units: &[Unit]) -> Vec<Group> {
     for (index, unit) in units.iter().enumerate() {
         let Some(monitor) = unit.monitor else { continue };
         let (filter, key) = (monitor.filter, monitor.per.as_ref().map(|per| per.key));
-        let empty =
-            || Group { filter, key, units: Vec::new(), table: 0, reads_facts: false, records: 0, rows: [NO_KEY as u32; BATCH] };
+        let empty = || Group {
+            filter,
+            key,
+            units: Vec::new(),
+            table: 0,
+            reads_facts: false,
+            records: 0,
+            rows: [NO_KEY as u32; BATCH],
+        };
         let group = groups.entry((filter, key)).or_insert_with(empty);
         group.units.push(index);
         group.reads_facts |= unit.tracker.as_ref().is_some_and(|tracker| !tracker.watch.is_empty());

@@ -34,7 +34,18 @@ pub struct Scratch {
 impl Scratch {
     pub fn new(config: &Config) -> Scratch {
         let mut uses = vec![0usize; config.expressions.len()];
-        config.expressions.iter().flat_map(Expression::operands).for_each(|id| uses[id] += 1);
+        for expression in &config.expressions {
+            use Expression::{And, Not, Or, Prop, Xor};
+            // The others may look at an operand more than once.
+            let reads_once = matches!(
+                expression,
+                Not { .. } | And { .. } | Or { .. } | Xor { .. } | Prop { .. }
+            );
+            expression
+                .operands()
+                .into_iter()
+                .for_each(|id| uses[id] += if reads_once { 1 } else { 2 });
+        }
         let observed = config.monitors.iter().filter_map(|monitor| monitor.observe.as_ref());
         // Several automata may read one atom.
         observed.flat_map(|observe| observe.atom_ids()).for_each(|id| uses[id] += 1);
@@ -110,7 +121,8 @@ impl<'a> Evaluator<'a> {
         match &self.config.expressions[id] {
             Boolean { value } => *value,
             Flag { name, field, event } => {
-                self.has_record() && (self.has(*event, name) || self.is_true(*field, self.value(*field)))
+                self.has_record()
+                    && (self.has(*event, name) || self.is_true(*field, self.value(*field)))
             }
             Prop { of } => self.has_record() && self.truth(*of),
             Not { of } => !self.truth(*of),

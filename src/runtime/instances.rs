@@ -103,7 +103,10 @@ impl Instances {
             let hash = keys[record].2;
             rows[record] = self.places[self.probe(hash as usize, hash)].row;
         }
-        let ends = |row: u32| [0, self.fresh_row.len() - 1].map(|cell| self.cells[row as usize * self.fresh_row.len() + cell]);
+        let ends = |row: u32| {
+            [0, self.fresh_row.len() - 1]
+                .map(|cell| self.cells[row as usize * self.fresh_row.len() + cell])
+        };
         black_box(rows.iter().flat_map(|&row| ends(row)).fold(0, |all, cell| all ^ cell));
         for record in members(keyed) {
             let (key, head, _) = keys[record];
@@ -142,7 +145,8 @@ impl Instances {
         let cells = &self.cells[row * self.fresh_row.len()..][..KEY_CELLS];
         cells[0] as usize == key.len()
             && cells[2..] == head
-            && (key.len() <= INLINE_BYTES || *self.key_tails[cells[1] as usize] == key[INLINE_BYTES..])
+            && (key.len() <= INLINE_BYTES
+                || *self.key_tails[cells[1] as usize] == key[INLINE_BYTES..])
     }
 
     #[inline(never)]

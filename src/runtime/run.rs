@@ -184,7 +184,12 @@ impl<L: Listener> Run<'_, L> {
     fn check_values(&mut self, record: &Record) -> Result<()> {
         let scratch = self.idle.scratch;
         if scratch.doubts.borrow().is_pending() {
-            scratch.doubts.borrow_mut().tell(record.path, record.line(), record.source(), self.listener);
+            scratch.doubts.borrow_mut().tell(
+                record.path,
+                record.line(),
+                record.source(),
+                self.listener,
+            );
         }
         match &*scratch.fault.borrow() {
             Some(fault) => Err(fault.clone().on_line(record.path, record.line(), record.source())),

@@ -1,8 +1,8 @@
 //! A log that is a table with a header.
 
-use super::names::Names;
-use super::batch::{BATCH, Batch, PADDING, Slot};
 use super::Kind;
+use super::batch::{BATCH, Batch, PADDING, Slot};
+use super::names::Names;
 use crate::diagnostic::{Diagnostic, Result, codes::monitor::BAD_RECORD, counted};
 use crate::input::decode::{Decoder, MAX_RECORD_BYTES};
 use crate::input::table::{Expected, Table};
@@ -55,7 +55,11 @@ impl<'a> Columns<'a> {
     pub fn fill(&mut self, batch: &mut Batch) -> Result<bool> {
         batch.text.clear();
         let mut has_more = self.add_row(batch);
-        while has_more == Ok(true) && batch.size() < BATCH && !self.may_wait() && batch.text.len() < MAX_RECORD_BYTES {
+        while has_more == Ok(true)
+            && batch.size() < BATCH
+            && !self.may_wait()
+            && batch.text.len() < MAX_RECORD_BYTES
+        {
             has_more = self.add_row(batch);
         }
         batch.text.extend([0; PADDING]);
@@ -69,7 +73,9 @@ impl<'a> Columns<'a> {
             let cells = counted(row.width(), "cell", "cells");
             let message = format!("this row has {cells}, but the header has {}", self.header.len());
             let advice = "keep the separators of empty cells, and check that the row is whole";
-            return Err(Diagnostic::new(BAD_RECORD, message).on_line(&self.path, row.line, row.text).help(advice));
+            return Err(Diagnostic::new(BAD_RECORD, message)
+                .on_line(&self.path, row.line, row.text)
+                .help(advice));
         }
         let (record, text) = (batch.size(), &mut batch.text);
         let first = text.len();

@@ -48,7 +48,8 @@ impl Lead {
     /// More space than there was last time is no part of the value, so that is no match.
     #[inline(always)]
     fn starts(&self, text: &[u8]) -> bool {
-        let differs = |index| (scanner::word(text, 8 * index) & self.masks[index]) ^ self.words[index];
+        let differs =
+            |index| (scanner::word(text, 8 * index) & self.masks[index]) ^ self.words[index];
         differs(0) | differs(1) == 0
             && (self.length <= 16 || differs(2) | differs(3) == 0)
             && text[self.length.min(8 * LEAD_WORDS)] > b' '
@@ -105,7 +106,8 @@ impl<'a> Objects<'a> {
             let start = self.unread.start;
             self.lines_read += 1;
             let number = self.decoder.line_number() + self.lines_read;
-            let mut target = Target { text, columns: &mut batch.columns, record: batch.lines.len() };
+            let mut target =
+                Target { text, columns: &mut batch.columns, record: batch.lines.len() };
             let end = match self.reader.line(&mut target, start) {
                 Ok(end) => {
                     batch.lines.push((number, start..end));
@@ -126,7 +128,9 @@ impl<'a> Objects<'a> {
             return Ok(self.unread.start + line.len());
         }
         let (problem, advice) = flaw.explain(line);
-        Err(Diagnostic::new(BAD_RECORD, problem).on_line(self.decoder.path(), number, line).help(advice))
+        Err(Diagnostic::new(BAD_RECORD, problem)
+            .on_line(self.decoder.path(), number, line)
+            .help(advice))
     }
 }
 
@@ -233,7 +237,13 @@ impl Reader {
 
     /// Checks the value at `at`, stores it if it is wanted, and gives its end.
     #[inline(always)]
-    fn value(&mut self, target: &mut Target, at: usize, wanted: Option<Match>, depth: usize) -> Scanned {
+    fn value(
+        &mut self,
+        target: &mut Target,
+        at: usize,
+        wanted: Option<Match>,
+        depth: usize,
+    ) -> Scanned {
         let Target { text, record, .. } = *target;
         let (kind, start, end, after, has_escapes) = if text[at] == b'"' {
             let (closing, has_escapes) = scanner::string(text, at + 1)?;
@@ -346,7 +356,8 @@ mod tests {
     fn read((reader, batch): &mut (Reader, Batch), line: &str) -> Scanned<()> {
         batch.clear();
         batch.text = line.bytes().chain([0; PADDING]).collect();
-        let end = reader.line(&mut Target { text: &batch.text, columns: &mut batch.columns, record: 0 }, 0);
+        let end = reader
+            .line(&mut Target { text: &batch.text, columns: &mut batch.columns, record: 0 }, 0);
         for (field, record) in reader.escaped.drain(..) {
             unescape(&mut batch.columns[field].slots[record], &mut batch.text);
         }
@@ -405,9 +416,15 @@ mod tests {
             (r#"{"\u0069d": 4, "id": 4, "user": 7}"#, "4", ""),
         ] {
             read(&mut reader, line).unwrap();
-            assert_eq!((&*reader.1.value(0, 0).shown(), &*reader.1.value(1, 0).shown()), (id, name));
+            assert_eq!(
+                (&*reader.1.value(0, 0).shown(), &*reader.1.value(1, 0).shown()),
+                (id, name)
+            );
         }
         assert_eq!(read(&mut reader, r#"{"id": 1, "id": 2}"#), Err(Flaw::Repeated));
-        assert_eq!(read(&mut reader, &format!("{{\"x\": {}", "[".repeat(9999))), Err(Flaw::TooDeep));
+        assert_eq!(
+            read(&mut reader, &format!("{{\"x\": {}", "[".repeat(9999))),
+            Err(Flaw::TooDeep)
+        );
     }
 }

@@ -25,11 +25,7 @@ impl Names {
             let dots = name.match_indices('.').take(super::MAX_NESTING);
             parents.extend(dots.map(|(dot, _)| fold(&name[..dot])));
         }
-        Names {
-            exact: fields.iter().cloned().zip(0..).collect(),
-            folded,
-            parents,
-        }
+        Names { exact: fields.iter().cloned().zip(0..).collect(), folded, parents }
     }
 
     pub fn find(&self, name: &str) -> Option<Match> {

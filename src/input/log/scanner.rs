@@ -113,7 +113,8 @@ fn number(text: &[u8], start: usize) -> Scanned {
 pub fn unquoted(text: &[u8], at: usize, depth: usize) -> Scanned<(Kind, usize)> {
     let bytes = word(text, at);
     // Which of the two comes cannot be predicted, so the bit that tells `f` from `t` picks it.
-    const TRUTHS: [u64; 2] = [u64::from_le_bytes(*b"\0\0\0\0true"), u64::from_le_bytes(*b"\0\0\0false")];
+    const TRUTHS: [u64; 2] =
+        [u64::from_le_bytes(*b"\0\0\0\0true"), u64::from_le_bytes(*b"\0\0\0false")];
     let is_false = (bytes >> 1 & 1) as usize;
     if bytes << (32 - 8 * is_false) == TRUTHS[is_false] {
         return Ok((Kind::Boolean, at + 4 + is_false));

@@ -1,5 +1,7 @@
 //! Large formulas get an answer or a refusal.
 
+use serde_json::{Value, json};
+
 use super::{monitor, outcome, trace};
 use crate::support::{Project, Run};
 
@@ -68,14 +70,27 @@ fn huge_automata_are_refused() {
     }
 }
 
+/// Runs a stored `G !big` in which `big` is a field below 60 levels of `level(operand)`.
+fn with_tower(level: impl Fn(usize) -> Value) -> Run {
+    let project = Project::with_spec("prop big = size > 1; monitor m { observe G !big; }");
+    let mut config = project.run(&["compile", "net.spec", "--target", "monitor", "-o", "-"]).json();
+    let expressions = config["expressions"].as_array_mut().unwrap();
+    expressions.push(json!({"op": "field", "field": 0}));
+    for _ in 0..60 {
+        expressions.push(level(expressions.len() - 1));
+    }
+    config["monitors"][0]["observe"]["atoms"][0]["is"] = (expressions.len() - 1).into();
+    project.write("tower.json", config.to_string());
+    project.write("log.csv", "size\n1\n");
+    project.run(&["monitor", "tower.json", "log.csv"])
+}
+
 #[test]
-fn shared_arithmetic_cannot_take_for_ever() {
-    let doublings: String =
-        (1..60).map(|at| format!("def d{at}(x) = d{0}(x) * d{0}(x);\n", at - 1)).collect();
-    let spec = format!(
-        "def d0(x) = x;\n{doublings}prop big = d59(size) > 1; monitor m {{ observe G !big; }}"
-    );
-    monitor(&spec, "size\n2\n", &[]).expect_exit(2);
+fn shared_expressions_cannot_take_for_ever() {
+    let squares = with_tower(|below| json!({"op": "product", "left": below, "right": below}));
+    assert!(squares.expect_exit(2).stderr.contains("operations"));
+    with_tower(|below| json!({"op": "xor", "of": [below, below, below]})).expect_exit(1);
+    with_tower(|below| json!({"op": "within", "of": 0, "allowed": [below]})).expect_exit(0);
 }
 
 #[test]

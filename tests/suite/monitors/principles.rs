@@ -15,7 +15,8 @@ fn broken(policy: &str, events: &[&str]) -> String {
         let cells: Vec<_> = event.split(',').collect();
         let mut record = serde_json::json!({"transaction": policy, "id": 1, "event": cells[0], "actor": cells[1]});
         for (field, value) in cells[2..].iter().filter_map(|cell| cell.split_once('=')) {
-            record[field] = if field == "fields" { value.split('|').collect() } else { value.into() };
+            record[field] =
+                if field == "fields" { value.split('|').collect() } else { value.into() };
             time = if field == "time" { value } else { time };
         }
         record["time"] = time.into();
@@ -26,7 +27,9 @@ fn broken(policy: &str, events: &[&str]) -> String {
     let compliance = found.remove(&format!("{policy}.compliance[1]"));
     assert_eq!(compliance, found.values().copied().min(), "{run:?}");
     assert_eq!(run.code, i32::from(compliance.is_some()), "{run:?}");
-    let shown = |(name, (_, step)): (String, _)| format!("{} at {step}", &name[policy.len() + 1..name.len() - 3]);
+    let shown = |(name, (_, step)): (String, _)| {
+        format!("{} at {step}", &name[policy.len() + 1..name.len() - 3])
+    };
     found.into_iter().map(shown).collect::<Vec<_>>().join(", ")
 }
 
@@ -43,7 +46,10 @@ fn at(event: &str, time: u64) -> String {
 fn purpose() {
     assert_eq!(broken("plan", &[CONSENT, REQUEST, PROVIDE]), "");
     assert_eq!(broken("plan", &[CONSENT, PROVIDE, REQUEST]), "purpose at 2");
-    assert_eq!(broken("plan", &["request,bob,purpose=marketing", CONSENT, PROVIDE]), "purpose at 3");
+    assert_eq!(
+        broken("plan", &["request,bob,purpose=marketing", CONSENT, PROVIDE]),
+        "purpose at 3"
+    );
 }
 
 #[test]
@@ -61,7 +67,10 @@ fn consent() {
 fn collection() {
     assert_eq!(after_providing(&["provide,alice,fields=slots.urgency,secure=true"]), "");
     for fields in [",fields=slots.time|slots.importance", ",fields=slots", ""] {
-        assert_eq!(after_providing(&[&format!("provide,alice,secure=true{fields}")]), "collection at 4");
+        assert_eq!(
+            after_providing(&[&format!("provide,alice,secure=true{fields}")]),
+            "collection at 4"
+        );
     }
 }
 
@@ -98,7 +107,11 @@ fn retention() {
 #[test]
 fn safety() {
     assert_eq!(after_providing(&["store,bob,secure=yes", "use,bob,use=sharing,secure=false"]), "");
-    for event in ["store,bob", "disclose,bob,to=carol,secure=false", "provide,alice,fields=slots.time,secure=0"] {
+    for event in [
+        "store,bob",
+        "disclose,bob,to=carol,secure=false",
+        "provide,alice,fields=slots.time,secure=0",
+    ] {
         assert_eq!(after_providing(&[event]), "safety at 4");
     }
 }
@@ -106,7 +119,13 @@ fn safety() {
 #[test]
 fn openness() {
     let denied = "access_denied,alice";
-    assert_eq!(broken("plan", &[denied, REQUEST, CONSENT, PROVIDE, "access_denied,eve", "delete,bob", denied]), "");
+    assert_eq!(
+        broken(
+            "plan",
+            &[denied, REQUEST, CONSENT, PROVIDE, "access_denied,eve", "delete,bob", denied]
+        ),
+        ""
+    );
     assert_eq!(after_providing(&[denied]), "openness at 4");
     assert_eq!(after_providing(&["delete,bob", PROVIDE, denied]), "openness at 6");
 }
