@@ -9,6 +9,7 @@ mod certainty;
 mod order;
 mod reduce;
 
+pub use build::is_monotone;
 pub use order::Order;
 
 use super::{Cascade, Condition, FactId, Measure};
