@@ -15,12 +15,22 @@ const STACK_BYTES: usize = 16 << 20;
 /// Blocks are handed out in batches of about this much work, and less is not worth a thread.
 const BATCH_WORK: u64 = 200_000;
 
-/// A way to make runs. It keeps its memory from one block to the next, and nothing else.
+/// A way to make runs, prepared for one question and shared by the threads.
+pub trait Plan {
+    fn sampler(&self) -> Box<dyn Sampler + '_>;
+
+    /// The memory of one sampler.
+    fn bytes(&self) -> usize;
+
+    fn method(&self) -> &'static str;
+}
+
+/// One thread's part of a plan. It keeps its memory from one block to the next, and nothing else.
 pub trait Sampler: Send {
     /// Makes a run in each `active` lane, which are the first few. `None` after the deadline.
     fn block(
         &mut self,
-        dice: &mut Dice,
+        dice: Dice,
         active: Lanes,
         tally: &mut Tally,
         deadline: Instant,
@@ -28,7 +38,7 @@ pub trait Sampler: Send {
 }
 
 pub struct Crew<'a> {
-    hire: &'a dyn Fn() -> Box<dyn Sampler + 'a>,
+    plan: &'a dyn Plan,
     samplers: Vec<Box<dyn Sampler + 'a>>,
     threads: usize,
     options: &'a SampleOptions,
@@ -36,16 +46,11 @@ pub struct Crew<'a> {
 }
 
 impl<'a> Crew<'a> {
-    /// Each sampler takes `bytes` of memory.
-    pub fn new(
-        hire: &'a dyn Fn() -> Box<dyn Sampler + 'a>,
-        bytes: usize,
-        options: &'a SampleOptions,
-        deadline: Instant,
-    ) -> Self {
+    pub fn new(plan: &'a dyn Plan, options: &'a SampleOptions, deadline: Instant) -> Self {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        let threads = options.threads.unwrap_or_else(cores).min(MAX_WORKING_BYTES / bytes.max(1));
-        Crew { hire, samplers: Vec::new(), threads: threads.max(1), options, deadline }
+        let threads =
+            options.threads.unwrap_or_else(cores).min(MAX_WORKING_BYTES / plan.bytes().max(1));
+        Crew { plan, samplers: Vec::new(), threads: threads.max(1), options, deadline }
     }
 
     /// The tally so far, continued to `runs` of the `planned` ones. `None` after the deadline.
@@ -54,7 +59,7 @@ impl<'a> Crew<'a> {
         let batch = (BATCH_WORK * first / so_far.work.max(1)).max(1);
         let threads = self.threads.min((end - first).div_ceil(batch) as usize);
         while self.samplers.len() < threads {
-            self.samplers.push((self.hire)());
+            self.samplers.push(self.plan.sampler());
         }
         let (next, options, deadline) = (AtomicU64::new(first), self.options, self.deadline);
         let work = |sampler: &mut Box<dyn Sampler + 'a>| {
@@ -71,8 +76,8 @@ impl<'a> Crew<'a> {
                 options.progress.report(start * LANES as u64, planned);
                 for block in start..end.min(start + batch) {
                     let count = (runs - block * LANES as u64).min(LANES as u64);
-                    let mut dice = Dice::new(options.seed, block);
-                    sampler.block(&mut dice, Lanes::first(count as usize), &mut tally, deadline)?;
+                    let dice = Dice::new(options.seed, block);
+                    sampler.block(dice, Lanes::first(count as usize), &mut tally, deadline)?;
                     tally.runs += count;
                 }
             }

@@ -4,6 +4,13 @@ use rand_xoshiro::SplitMix64;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
 use super::lanes::{Lanes, wordwise};
+use crate::model::Model;
+use crate::number;
+
+/// The model's chances, by index.
+pub fn chances(model: &Model) -> Vec<f64> {
+    model.chances.iter().map(|chance| number::to_float(&chance.value)).collect()
+}
 
 /// A probability in units of 2^-64.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,6 +19,17 @@ pub struct Odds(u64);
 impl Odds {
     pub fn of(probability: f64) -> Odds {
         Odds((probability * (u64::MAX as f64)) as u64)
+    }
+
+    /// The odds of a branch once the earlier ones are ruled out, which leave the chance `rest`.
+    pub fn of_branch(chance: f64, rest: &mut f64) -> Odds {
+        let odds = Odds::of(chance / rest.max(chance));
+        *rest -= chance;
+        odds
+    }
+
+    pub fn probability(self) -> f64 {
+        self.0 as f64 / u64::MAX as f64
     }
 }
 
@@ -59,6 +77,38 @@ impl Dice {
         }
         won
     }
+
+    /// Puts `count` exponential variates into `buffer`, whose length is a multiple of eight.
+    #[inline(always)]
+    pub fn exponentials<'a>(&mut self, buffer: &'a mut [f64], count: usize) -> &'a [f64] {
+        let drawn = &mut buffer[..count.next_multiple_of(8)];
+        for eight in drawn.as_chunks_mut::<8>().0 {
+            let bits = self.bits();
+            *eight = wordwise!(i => bits.0[i] >> 12 | ONE).0.map(f64::from_bits);
+        }
+        for variate in drawn {
+            *variate = minus_ln(2.0 - *variate);
+        }
+        &buffer[..count]
+    }
+}
+
+const ONE: u64 = 1f64.to_bits();
+
+/// For `x` in (0, 1]. The system's logarithm neither vectorises nor gives the same bits everywhere.
+#[inline(always)]
+fn minus_ln(x: f64) -> f64 {
+    const TWO_TO_THE_52: f64 = (1u64 << 52) as f64;
+    // x = m / 2^halvings, with m within a factor of √2 of 1.
+    let halvings = (std::f64::consts::SQRT_2.to_bits() - x.to_bits()) >> 52;
+    let m = f64::from_bits(x.to_bits() + (halvings << 52));
+    let halvings = f64::from_bits(TWO_TO_THE_52.to_bits() | halvings) - TWO_TO_THE_52;
+    // ln m = -2 artanh s.
+    let s = (1.0 - m) / (1.0 + m);
+    let (t, u) = (s * s, s * s * (s * s));
+    let even = 2.0 + u * (2.0 / 5.0 + u * (2.0 / 9.0 + u * (2.0 / 13.0 + u * (2.0 / 17.0))));
+    let odd = 2.0 / 3.0 + u * (2.0 / 7.0 + u * (2.0 / 11.0 + u * (2.0 / 15.0)));
+    halvings * std::f64::consts::LN_2 + s * (even + t * odd)
 }
 
 #[cfg(test)]
@@ -72,6 +122,14 @@ mod tests {
         let mut reference = rand_xoshiro::Xoshiro256PlusPlus::from_seed(state.try_into().unwrap());
         for _ in 0..100 {
             assert_eq!(dice.bits().0[5], reference.next_u64());
+        }
+    }
+
+    #[test]
+    fn the_logarithm_is_accurate() {
+        let grid = (1..=5000).map(|step| f64::from(step) / 5000.0);
+        for x in grid.chain([f64::EPSILON, 1e-9, 1.0 - 1e-12]) {
+            assert!((minus_ln(x) + x.ln()).abs() <= -2e-15 * x.ln(), "{x}");
         }
     }
 

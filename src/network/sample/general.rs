@@ -5,7 +5,7 @@ use std::time::Instant;
 use rustc_hash::FxHashMap;
 
 use super::Wanted;
-use super::crew::Sampler;
+use super::crew::{Plan, Sampler};
 use super::dice::Dice;
 use super::evaluate::{self, Changes};
 use super::lanes::Lanes;
@@ -18,7 +18,7 @@ use crate::network::{Cascade, Condition, FactId, Formula, Measure};
 const ROUNDS_PER_CLOCK_READING: usize = 64;
 
 pub struct General<'a> {
-    pub rules: Rules<'a>,
+    rules: Rules<'a>,
     wanted: Wanted<'a>,
     /// The conditions in a path formula, each with what it costs to evaluate.
     leaves: Vec<(&'a Condition, u64)>,
@@ -42,17 +42,21 @@ impl<'a> General<'a> {
                 leaves.push((condition, work));
             });
         }
-        General {
-            rules: Rules::new(model, cascade, |_| true),
-            wanted,
-            leaves,
-            leaves_reading,
-            horizon,
-        }
+        General { rules: Rules::new(model, cascade), wanted, leaves, leaves_reading, horizon }
+    }
+}
+
+impl Plan for General<'_> {
+    fn sampler(&self) -> Box<dyn Sampler + '_> {
+        Box::new(Player { plan: self, run: Run::new(&self.rules) })
     }
 
-    pub fn sampler(&'a self) -> Box<dyn Sampler + 'a> {
-        Box::new(Player { plan: self, run: Run::new(&self.rules) })
+    fn bytes(&self) -> usize {
+        self.rules.bytes()
+    }
+
+    fn method(&self) -> &'static str {
+        "rounds"
     }
 }
 
@@ -64,7 +68,7 @@ struct Player<'a> {
 impl Sampler for Player<'_> {
     fn block(
         &mut self,
-        dice: &mut Dice,
+        mut dice: Dice,
         active: Lanes,
         tally: &mut Tally,
         deadline: Instant,
@@ -74,7 +78,7 @@ impl Sampler for Player<'_> {
         let start = |(leaf, _): &(&Condition, _)| vec![(0, run.state().holds(leaf))];
         let mut changes: Vec<Changes> = plan.leaves.iter().map(start).collect();
         let mut states = 1;
-        while states as u64 <= plan.horizon && run.advance(dice, &mut |_, _, _| ()) {
+        while states as u64 <= plan.horizon && run.advance(&mut dice, &mut |_, _, _| ()) {
             for &index in run.news.iter().filter_map(|fact| plan.leaves_reading.get(fact)).flatten()
             {
                 let (leaf, work) = plan.leaves[index];

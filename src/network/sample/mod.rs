@@ -6,6 +6,7 @@
 mod crew;
 mod dice;
 mod evaluate;
+mod fast;
 mod general;
 mod interval;
 mod lanes;
@@ -16,7 +17,8 @@ mod tally;
 
 use std::time::Instant;
 
-use crew::Crew;
+use crew::{Crew, Plan};
+use fast::Fast;
 use general::General;
 pub use options::*;
 use tally::Tally;
@@ -105,12 +107,23 @@ impl<'a> Survey<'a> {
     }
 
     fn run(&self, model: &Model, cascade: &Cascade) -> Result<Vec<Estimate>, String> {
-        let general = General::new(model, cascade, self.wanted);
-        let hire = || general.sampler();
-        self.conduct(Crew::new(&hire, general.rules.bytes(), self.options, self.deadline), "rounds")
+        let literal = self.options.literal;
+        if let Some(fast) =
+            (!literal).then(|| Fast::new(model, cascade, self.wanted, self.deadline)).flatten()
+        {
+            return self.conduct(&fast);
+        }
+        let mut read = Vec::new();
+        match self.wanted {
+            Wanted::One(measure) => measure.for_each_fact(&mut |fact| read.push(fact)),
+            Wanted::Each(facts) => read.extend(facts),
+        }
+        let sliced = (!literal).then(|| cascade.sliced(read));
+        self.conduct(&General::new(model, sliced.as_ref().unwrap_or(cascade), self.wanted))
     }
 
-    fn conduct(&self, mut crew: Crew, method: &'static str) -> Result<Vec<Estimate>, String> {
+    fn conduct(&self, plan: &dyn Plan) -> Result<Vec<Estimate>, String> {
+        let (mut crew, method) = (Crew::new(plan, self.options, self.deadline), plan.method());
         let looks = schedule::looks(self.options, self.range == 1);
         let planned = looks[looks.len() - 1].runs;
         let mut tally =

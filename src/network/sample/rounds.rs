@@ -1,11 +1,10 @@
 //! Runs of any cascade, round by round, exactly as the language defines them.
 
-use super::dice::{Dice, Odds};
+use super::dice::{Dice, Odds, chances};
 use super::evaluate::State;
 use super::lanes::Lanes;
 use crate::model::{AgentId, MessageId, Model};
 use crate::network::{Action, Cascade, FactId, Instance};
-use crate::number;
 
 /// What all runs of a cascade share.
 pub struct Rules<'a> {
@@ -18,21 +17,17 @@ pub struct Rules<'a> {
 }
 
 impl<'a> Rules<'a> {
-    /// Only the instances that are `needed` ever fire.
-    pub fn new(model: &Model, cascade: &'a Cascade, needed: impl Fn(usize) -> bool) -> Self {
+    pub fn new(model: &Model, cascade: &'a Cascade) -> Self {
         let mut is_initial = vec![false; cascade.events.len()];
         cascade.initial.iter().for_each(|fact| is_initial[fact.index()] = true);
         let (mut readers, mut first) = (vec![Vec::new(); cascade.events.len()], Vec::new());
-        for (index, instance) in
-            cascade.instances.iter().enumerate().filter(|(index, _)| needed(*index))
-        {
+        for (index, instance) in cascade.instances.iter().enumerate() {
             instance.condition.for_each_fact(&mut |fact| readers[fact.index()].push(index as u32));
             if instance.condition.holds(&|fact| is_initial[fact.index()]) {
                 first.push(index as u32);
             }
         }
-        let chances = model.chances.iter().map(|chance| number::to_float(&chance.value)).collect();
-        Rules { cascade, chances, readers, first }
+        Rules { cascade, chances: chances(model), readers, first }
     }
 
     /// The memory of one `Run`.
@@ -184,9 +179,9 @@ impl<'a> Run<'a> {
             Action::Choose(branches) => {
                 let (mut open, mut rest) = (lanes, 1.0f64);
                 for (chance, branch) in branches {
-                    let chance = self.rules.chances[chance.index()];
-                    let taken = dice.toss(Odds::of(chance / rest.max(chance)), open);
-                    (open, rest) = (open & !taken, rest - chance);
+                    let odds = Odds::of_branch(self.rules.chances[chance.index()], &mut rest);
+                    let taken = dice.toss(odds, open);
+                    open &= !taken;
                     self.work += 50;
                     self.act(instance, branch, taken, dice, listener);
                 }
