@@ -47,8 +47,8 @@ impl SampleArgs {
             confidence: self.confidence,
             seed: self.seed,
             threads: self.threads.map(usize::from),
-            literal: false,
-            progress: if is_watched { progress_bar() } else { Progress::default() },
+            
+            progress: if is_watched { progress_bar() } else { Progress::default() }, ..SampleOptions::default()
         }
     }
 }

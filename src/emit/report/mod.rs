@@ -1,1 +1,5 @@
-//! The HTML report.
+//! What `explain`, `simulate` and `report` print.
+
+pub mod findings;
+pub mod log;
+pub mod text;

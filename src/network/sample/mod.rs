@@ -13,14 +13,17 @@ mod lanes;
 mod options;
 mod rounds;
 mod schedule;
+mod simulate;
 mod tally;
 
 use std::time::Instant;
 
 use crew::{Crew, Plan};
+pub use dice::chances;
 use fast::Fast;
 use general::General;
 pub use options::*;
+pub use simulate::simulate;
 use tally::Tally;
 
 use crate::model::Model;
@@ -170,6 +173,10 @@ impl<'a> Survey<'a> {
             Some(_) => RELATIVE_PRECISION_OF_PROBABILITY,
             None => RELATIVE_PRECISION_OF_EXPECTATION,
         };
+        let is_own_choice = !is_asked && self.options.samples.is_none();
+        if is_own_choice && self.options.allowance.is_some_and(|allowed| tally.work >= allowed) {
+            return true;
+        }
         match self.bound {
             Some(bound) if (low..=high).contains(&bound) => is_precise && (is_asked || is_dear),
             Some(_) => is_precise || (is_dear && !is_asked),

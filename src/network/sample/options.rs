@@ -18,7 +18,10 @@ pub struct SampleOptions {
     pub threads: Option<usize>,
     /// Plays every round even where the order makes no difference.
     pub literal: bool,
-    pub progress: Progress,
+    /// Where neither `samples` nor `precision` is given, stops after about this many nanoseconds of
+/// counted work, however wide the interval is.
+pub allowance: Option<u64>,
+pub progress: Progress,
 }
 
 impl Default for SampleOptions {
@@ -29,7 +32,7 @@ impl Default for SampleOptions {
             confidence: DEFAULT_CONFIDENCE,
             seed: 0,
             threads: None,
-            literal: false,
+            literal: false, allowance: None,
             progress: Progress::default(),
         }
     }

@@ -1,1 +1,49 @@
-//! Risks of one message.
+//! Who gets a message, how, and what would stop it: exact where that is cheap, else sampled.
+
+mod engines;
+mod explanation;
+mod names;
+mod ranking;
+
+use std::time::Duration;
+
+pub use explanation::explain;
+pub use names::{find_agent, find_message};
+pub use ranking::rank;
+
+use crate::model::{AgentId, Fact, MessageId};
+use crate::network::sample::SampleOptions;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum RiskEngine {
+    /// `exact` while that is cheap, then `sample`
+    Auto,
+    /// Rational answers
+    Exact,
+    /// Random runs and confidence intervals
+    Sample,
+}
+
+#[derive(Clone, Debug)]
+pub struct RiskOptions {
+    pub engine: RiskEngine,
+    pub sample: SampleOptions,
+    pub timeout: Duration,
+}
+
+/// A message, and what counts as getting it.
+#[derive(Clone, Copy, Debug)]
+pub struct Topic {
+    pub message: MessageId,
+    pub is_belief: bool,
+}
+
+impl Topic {
+    pub fn fact(self, agent: AgentId) -> Fact {
+        let Topic { message, is_belief } = self;
+        if is_belief { Fact::Believes { agent, message, positive: true } } else { Fact::Received { agent, message } }
+    }
+}
+
+/// Why there is no answer, for the user.
+pub type Unknown = String;

@@ -1,0 +1,140 @@
+//! A set of parts whose removal stops a fact in every run, whatever the rules are.
+
+use indexmap::{IndexMap, IndexSet};
+use petgraph::Direction;
+use petgraph::algo::dinics;
+use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::EdgeRef;
+use rustc_hash::FxHashMap;
+
+use super::{Graph, Part};
+use crate::network::{Condition, FactId, Origin};
+
+/// Testing whether each member of a cut is needed stops after this many steps.
+const MAX_PRUNING_STEPS: usize = 100_000_000;
+
+/// What removing a part costs. A service wins a tie, since nobody has to change their habits, and a
+/// post is the last resort, since it is what the user wants to do.
+const SERVICE: u64 = 1000;
+const RULE: u64 = 1001;
+const LINK: u64 = 1002;
+const POST: u64 = 1 << 36;
+const FIXED: u64 = 1 << 60;
+
+pub struct Cut {
+    pub parts: Vec<Part>,
+    /// Whether the graph shows a way to the fact once any one of the parts is put back.
+    pub is_minimal: bool,
+}
+
+impl Graph<'_> {
+    /// `None` for an initial belief, which nothing stops.
+    pub fn cut(&self, target: FactId) -> Option<Cut> {
+        if self.cascade.initial.contains(&target) {
+            return None;
+        }
+        let (mut parts, is_exact) = self.cheapest_cut(target);
+        if is_exact {
+            return Some(Cut { parts: parts.into_iter().collect(), is_minimal: true });
+        }
+        let mut readers = vec![Vec::new(); self.cascade.events.len()];
+        for (index, instance) in self.cascade.instances.iter().enumerate() {
+            instance.condition.for_each_fact(&mut |fact| readers[fact.index()].push(index));
+        }
+        let tests = MAX_PRUNING_STEPS / (4 * self.steps.len() + readers.len());
+        let is_minimal = parts.len() <= tests;
+        for part in Vec::from_iter(parts.iter().rev().take(tests).copied()) {
+            if !self.may_reach(target, &readers, |each| each != part && parts.contains(&each)) {
+                parts.shift_remove(&part);
+            }
+        }
+        Some(Cut { parts: parts.into_iter().collect(), is_minimal })
+    }
+
+    /// A minimum cut, nearest to the posts, and whether it is one of the cascade itself: no step is
+    /// conditional and each part is a single edge.
+    fn cheapest_cut(&self, target: FactId) -> (IndexSet<Part>, bool) {
+        let mut network = DiGraph::<(), u64>::new();
+        (0..=self.cascade.events.len()).for_each(|_| _ = network.add_node(()));
+        let (source, node) = (NodeIndex::new(self.cascade.events.len()), |fact: FactId| NodeIndex::new(fact.index()));
+        self.cascade.initial.iter().for_each(|&fact| _ = network.add_edge(source, node(fact), FIXED));
+        let mut is_exact = !self.steps.iter().any(|step| step.is_conditional);
+        let (mut removable, mut shared) = (Vec::new(), FxHashMap::default());
+        for (index, instance) in self.cascade.instances.iter().enumerate() {
+            let whole = Part::of(self.model, instance);
+            let known = whole.and_then(|part| shared.get(&part).copied());
+            is_exact &= known.is_none();
+            let (entry, exit) = known.unwrap_or_else(|| {
+                let entry = network.add_node(());
+                let Some(part) = whole else { return (entry, entry) };
+                let exit = network.add_node(());
+                let cost = if matches!(part, Part::Service(_)) { SERVICE } else { RULE };
+                removable.push((part, network.add_edge(entry, exit, cost)));
+                *shared.entry(part).or_insert((entry, exit))
+            });
+            let entries = self.entries[index].iter().map(|&fact| node(fact));
+            for from in entries.chain(self.entries[index].is_empty().then_some(source)) {
+                network.add_edge(from, entry, FIXED);
+            }
+            for step in &self.steps[self.steps_of(index)] {
+                let [_, link] = self.parts(step);
+                let cost = if matches!(instance.origin, Origin::Post(_)) { POST } else { LINK };
+                let edge = network.add_edge(exit, node(step.fact), link.map_or(FIXED, |_| cost));
+                removable.extend(link.map(|link| (link, edge)));
+            }
+        }
+
+        let (_, flows) = dinics(&network, source, node(target));
+        let (mut is_near, mut open) = (vec![false; network.node_count()], vec![source]);
+        while let Some(here) = open.pop() {
+            if !std::mem::replace(&mut is_near[here.index()], true) {
+                let onwards = network.edges(here).filter(|edge| flows[edge.id().index()] < *edge.weight());
+                let back = network.edges_directed(here, Direction::Incoming).filter(|edge| flows[edge.id().index()] > 0);
+                open.extend(onwards.map(|edge| edge.target()).chain(back.map(|edge| edge.source())));
+            }
+        }
+        let crosses = |edge| network.edge_endpoints(edge).is_some_and(|(from, to)| is_near[from.index()] && !is_near[to.index()]);
+        let mut edges_of: IndexMap<_, _> = removable.iter().filter(|(_, edge)| crosses(*edge)).map(|&(part, _)| (part, 0)).collect();
+        for (part, _) in &removable {
+            edges_of.entry(*part).and_modify(|count| *count += 1);
+        }
+        is_exact &= edges_of.values().all(|&count| count == 1);
+        (edges_of.into_keys().collect(), is_exact)
+    }
+
+    /// Whether the target follows when every choice, `if` and negation goes its way.
+    fn may_reach(&self, target: FactId, readers: &[Vec<usize>], is_removed: impl Fn(Part) -> bool) -> bool {
+        let instances = &self.cascade.instances;
+        let (mut holds, mut has_fired) = (vec![false; readers.len()], vec![false; instances.len()]);
+        self.cascade.initial.iter().for_each(|fact| holds[fact.index()] = true);
+        let mut due: Vec<_> = (0..instances.len()).collect();
+        while let Some(index) = due.pop().filter(|_| !holds[target.index()]) {
+            if has_fired[index] || !may_hold(&instances[index].condition, &holds) {
+                continue;
+            }
+            has_fired[index] = true;
+            for step in &self.steps[self.steps_of(index)] {
+                if !holds[step.fact.index()] && !self.parts(step).into_iter().flatten().any(&is_removed) {
+                    holds[step.fact.index()] = true;
+                    due.extend(&readers[step.fact.index()]);
+                }
+            }
+        }
+        holds[target.index()]
+    }
+}
+
+/// Whether the condition can be true in a state with no facts but some of these.
+fn may_hold(condition: &Condition, possible: &[bool]) -> bool {
+    match condition {
+        Condition::All(parts) => parts.iter().all(|part| may_hold(part, possible)),
+        Condition::Any(parts) => parts.iter().any(|part| may_hold(part, possible)),
+        Condition::Fact(fact) => possible[fact.index()],
+        _ if crate::network::flow::is_monotone(condition) => condition.holds(&|fact| possible[fact.index()]),
+        _ => {
+            let mut can_change = false;
+            condition.for_each_fact(&mut |fact| can_change |= possible[fact.index()]);
+            can_change || condition.holds(&|_| false)
+        }
+    }
+}

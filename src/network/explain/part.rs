@@ -1,0 +1,74 @@
+//! The things that a user can take out of a network.
+
+use crate::model::{AgentId, AgentKind, Fact, Model};
+use crate::network::{Action, Cascade, Event, Instance, Origin};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Part {
+    /// A sync, or another service that relays.
+    Service(AgentId),
+    /// One agent's copy of the rule with this index in the model.
+    Rule(AgentId, usize),
+    /// Everything that one agent sends to another.
+    Link(AgentId, AgentId),
+}
+
+impl Part {
+    /// The part that the whole instance belongs to. A post or an avatar has only links.
+    pub fn of(model: &Model, instance: &Instance) -> Option<Part> {
+        match (instance.origin, model.agents[instance.agent].kind) {
+            (Origin::Rule(index), _) => Some(Part::Rule(instance.agent, index)),
+            (Origin::Relay(_), AgentKind::Service) => Some(Part::Service(instance.agent)),
+            (Origin::Relay(_) | Origin::Post(_), _) => None,
+        }
+    }
+}
+
+/// Whom a send must reach to cause the event. `None` where any receiver will do.
+pub fn receiver(event: Event) -> Option<AgentId> {
+    match event {
+        Event::Fact(Fact::Received { agent, .. } | Fact::Delivered { to: agent, .. }) | Event::Arrived { relay: agent, .. } => Some(agent),
+        Event::Fact(Fact::Sent { .. } | Fact::Believes { .. }) => None,
+    }
+}
+
+/// Calls `ask` with the part taken out of the cascade, and then puts it back.
+pub fn without<T>(model: &Model, cascade: &mut Cascade, part: Part, ask: impl FnOnce(&Cascade) -> T) -> T {
+    let mut changed = Vec::new();
+    for (index, instance) in cascade.instances.iter().enumerate() {
+        match part {
+            Part::Link(from, to) if from == instance.agent => changed.push((index, avoiding(cascade, &instance.action, to))),
+            _ if Part::of(model, instance) == Some(part) => changed.push((index, Action::all([]))),
+            _ => {}
+        }
+    }
+    let mut exchange = |cascade: &mut Cascade| {
+        for (index, action) in &mut changed {
+            std::mem::swap(&mut cascade.instances[*index].action, action);
+        }
+    };
+    exchange(cascade);
+    let answer = ask(cascade);
+    exchange(cascade);
+    answer
+}
+
+fn avoiding(cascade: &Cascade, action: &Action, avoided: AgentId) -> Action {
+    let inner = |action| avoiding(cascade, action, avoided);
+    match action {
+        Action::Send { to, .. } if to[..] == [avoided] => Action::all([]),
+        Action::Send { message, to, facts } => Action::Send {
+            message: *message,
+            to: to.iter().copied().filter(|&to| to != avoided).collect(),
+            facts: facts.iter().copied().filter(|&fact| receiver(cascade.event(fact)) != Some(avoided)).collect(),
+        },
+        Action::Believe { .. } => action.clone(),
+        Action::Choose(branches) => {
+            let branches = branches.iter().map(|(chance, branch)| (*chance, inner(branch)));
+            let kept: Vec<_> = branches.filter(|(_, branch)| !branch.is_empty()).collect();
+            if kept.is_empty() { Action::all([]) } else { Action::Choose(kept) }
+        }
+        Action::If(condition, then, otherwise) => Action::If(condition.clone(), Box::new(inner(then)), Box::new(inner(otherwise))),
+        Action::All(all) => Action::all(all.iter().map(inner)),
+    }
+}

@@ -1,0 +1,105 @@
+//! The probabilities of facts, from whichever engine is affordable.
+
+use std::time::Instant;
+
+use num_rational::BigRational;
+
+use super::{RiskEngine, RiskOptions, Topic, Unknown};
+use crate::emit::report::findings::{Figure, Heading};
+use crate::model::Model;
+use crate::network::exact::{self, Effort, TooDear};
+use crate::network::flow::Flow;
+use crate::network::sample::{self, SampleOptions};
+use crate::network::{Cascade, Condition, FactId, Formula, Measure};
+use crate::number;
+
+/// All questions share one deadline and one allowance of exact work.
+pub struct Engines<'a> {
+    model: &'a Model,
+    /// `None` once the exact engine has proved too dear.
+    effort: Option<Effort>,
+    may_sample: bool,
+    pub sample: SampleOptions,
+    deadline: Instant,
+    has_sampled: bool,
+    pub timed_out: bool,
+}
+
+impl<'a> Engines<'a> {
+    pub fn new(model: &'a Model, cascade: &Cascade, options: &RiskOptions) -> Self {
+        let deadline = Instant::now() + options.timeout;
+        let effort = match options.engine {
+            RiskEngine::Auto => Some(Effort::cheap(cascade, deadline - options.timeout / 2)),
+            RiskEngine::Exact => Some(Effort::until(deadline)),
+            RiskEngine::Sample => None,
+        };
+        let (may_sample, sample) = (options.engine != RiskEngine::Exact, options.sample.clone());
+        Engines { model, effort, may_sample, sample, deadline, has_sampled: false, timed_out: false }
+    }
+
+    /// For each fact, the probability that it ever holds. `None` stands for one that never can.
+    pub fn chances(&mut self, cascade: &Cascade, facts: &[Option<FactId>]) -> Result<Vec<Figure>, Unknown> {
+        let possible: Vec<_> = facts.iter().flatten().copied().collect();
+        let attempt = self.effort.as_mut().map(|effort| exactly(self.model, cascade, &possible, effort));
+        let figures = match attempt {
+            Some(Ok(values)) => values.iter().map(figure).collect(),
+            Some(Err(_)) if !self.may_sample => {
+                return Err("too large for the exact engine; use `--engine sample`".into());
+            }
+            _ => self.sampled(cascade, &possible)?,
+        };
+        let mut figures = figures.into_iter();
+        let never = figure(&BigRational::default());
+        Ok(facts.iter().map(|fact| fact.and_then(|_| figures.next()).unwrap_or_else(|| never.clone())).collect())
+    }
+
+    fn sampled(&mut self, cascade: &Cascade, facts: &[FactId]) -> Result<Vec<Figure>, Unknown> {
+        (self.effort, self.has_sampled) = (None, true);
+        let estimates = sample::estimate_each(self.model, cascade, facts, &self.sample, self.deadline)?;
+        self.timed_out |= estimates.iter().any(|estimate| estimate.timed_out);
+        let figure = |estimate: sample::Estimate| Figure {
+            value: estimate.value,
+            interval: estimate.interval,
+            exact: None,
+            samples: Some(estimate.samples),
+        };
+        Ok(estimates.into_iter().map(figure).collect())
+    }
+
+    pub fn is_late(&self) -> bool {
+        Instant::now() > self.deadline
+    }
+
+    pub fn heading(&self, cascade: &Cascade, topic: Topic, mut notes: Vec<String>) -> Heading {
+        let occurs = |topic: Topic| self.model.agent_ids().any(|agent| cascade.find(topic.fact(agent)).is_some());
+        if !topic.is_belief && !occurs(topic) && occurs(Topic { is_belief: true, ..topic }) {
+            notes.push("nobody is sent this message, but it can be believed: try `--believes`.".into());
+        }
+        if self.timed_out {
+            notes.push("time ran out, so the margins are wider or the lists shorter than usual; raise `--timeout`.".into());
+        }
+        Heading {
+            message: self.model.message_name(topic.message),
+            event: if topic.is_belief { "believes" } else { "receives" },
+            engine: if self.has_sampled { "sample" } else { "exact" },
+            confidence: self.sample.confidence,
+            timed_out: self.timed_out,
+            notes,
+        }
+    }
+}
+
+fn exactly(model: &Model, cascade: &Cascade, facts: &[FactId], effort: &mut Effort) -> Result<Vec<BigRational>, TooDear> {
+    let goals: Vec<_> = facts.iter().copied().map(Condition::Fact).collect();
+    if let Some(flow) = Flow::of(cascade, &goals) {
+        return flow.targets.iter().map(|&target| exact::chance_of(model, &flow, target, effort)).collect();
+    }
+    let state = |condition| Box::new(Formula::State(condition));
+    let ever = |goal| Measure::Probability(Formula::Until(state(Condition::Constant(true)), state(goal), None));
+    goals.into_iter().map(|goal| exact::value(model, cascade, &ever(goal), effort)).collect()
+}
+
+fn figure(exact: &BigRational) -> Figure {
+    let value = number::to_float(exact);
+    Figure { value, interval: [value; 2], exact: Some(exact.to_string()), samples: None }
+}
