@@ -38,7 +38,7 @@ pub struct Heading {
     pub notes: Vec<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Exposure {
     pub name: String,
     #[serde(flatten)]
@@ -105,6 +105,36 @@ pub struct Removal {
     /// The risk without this part alone.
     #[serde(flatten)]
     pub risk: Figure,
+}
+
+/// A report's part on one message.
+pub struct Section {
+    pub ranking: Ranking,
+    pub map: Map,
+    /// For the agent that matters most.
+    pub explanation: Option<Explanation>,
+}
+
+/// The network, or for a large one the routes that matter.
+pub struct Map {
+    pub places: Vec<Place>,
+    pub ways: Vec<Way>,
+    pub is_whole: bool,
+}
+
+pub struct Place {
+    /// `person`, `avatar`, `sync` or `service`.
+    pub kind: &'static str,
+    pub exposure: Exposure,
+}
+
+pub struct Way {
+    pub from: usize,
+    pub to: usize,
+    /// The best chance of a single send along it; `None` for a link that the message never takes.
+    pub chance: Option<f64>,
+    /// On the likeliest route.
+    pub is_on_route: bool,
 }
 
 /// A sampled figure shows only the digits that its interval supports, and a margin that covers it.

@@ -56,7 +56,7 @@ impl<'a> Log<'a> {
     fn write(&self, output: &mut impl Write, run: u64, round: u64, fields: &[(&str, &str)]) -> io::Result<()> {
         let numbers = [("run", Value::Number(run)), ("round", Value::Number(round))];
         let texts = fields.iter().map(|&(name, text)| (name, Value::Text(text)));
-        let mut opening = b"{";
+        let mut opening: &[u8] = b"{";
         for (name, value) in numbers.into_iter().chain(texts) {
             let aliases = self.aliases.iter().filter(|alias| alias.0 == name).map(|alias| alias.1);
             for key in std::iter::once(name).chain(aliases) {

@@ -8,6 +8,7 @@ use petgraph::visit::EdgeRef;
 use rustc_hash::FxHashMap;
 
 use super::{Graph, Part};
+use crate::network::flow::is_monotone;
 use crate::network::{Condition, FactId, Origin};
 
 /// Testing whether each member of a cut is needed stops after this many steps.
@@ -130,7 +131,7 @@ fn may_hold(condition: &Condition, possible: &[bool]) -> bool {
         Condition::All(parts) => parts.iter().all(|part| may_hold(part, possible)),
         Condition::Any(parts) => parts.iter().any(|part| may_hold(part, possible)),
         Condition::Fact(fact) => possible[fact.index()],
-        _ if crate::network::flow::is_monotone(condition) => condition.holds(&|fact| possible[fact.index()]),
+        _ if is_monotone(condition) => condition.holds(&|fact| possible[fact.index()]),
         _ => {
             let mut can_change = false;
             condition.for_each_fact(&mut |fact| can_change |= possible[fact.index()]);

@@ -4,15 +4,16 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use super::engines::Engines;
+use super::names::kind_of;
 use super::{RiskOptions, Topic, Unknown};
 use crate::emit::report::findings::{Explanation, PartView, Removal, RouteView, StepView};
-use crate::model::{AgentId, AgentKind, Fact};
+use crate::model::{AgentId, Fact};
 use crate::network::explain::{Cut, Graph, Part, Route, Step, without};
 use crate::network::flow::Flow;
 use crate::network::{Cascade, Condition, Event, FactId, Origin};
 use crate::spec::Spec;
 
-const ROUTES: usize = 5;
+pub(super) const ROUTES: usize = 5;
 /// Each removal is a question of its own. Their number times the network's steps stays below
 /// `MAX_REMOVAL_STEPS`, within these bounds.
 const FEWEST_REMOVALS: usize = 3;
@@ -21,17 +22,7 @@ const MAX_REMOVAL_STEPS: usize = 8_000_000;
 /// The sampling work that all removals share, unless the user says how much to sample.
 const REMOVAL_WORK: u64 = 4_000_000_000;
 
-/// An explanation, and its routes with the graph that they run in.
-pub(super) struct Traced {
-    pub explanation: Explanation,
-    pub routes: Vec<Route>,
-}
-
 pub fn explain(spec: &Spec, cascade: &Cascade, topic: Topic, to: AgentId, options: &RiskOptions) -> Result<Explanation, Unknown> {
-    Ok(trace(spec, cascade, topic, to, options)?.explanation)
-}
-
-pub(super) fn trace(spec: &Spec, cascade: &Cascade, topic: Topic, to: AgentId, options: &RiskOptions) -> Result<Traced, Unknown> {
     let (model, target) = (&spec.model, cascade.find(topic.fact(to)));
     let mut engines = Engines::new(model, cascade, options);
     let risk = engines.chances(cascade, &[target])?.remove(0);
@@ -52,7 +43,7 @@ pub(super) fn trace(spec: &Spec, cascade: &Cascade, topic: Topic, to: AgentId, o
             cut = parts.iter().map(|&part| teller.part(part)).collect();
         }
     }
-    let explanation = Explanation {
+    Ok(Explanation {
         heading: engines.heading(cascade, topic, notes),
         to: teller.name(to),
         risk,
@@ -60,8 +51,7 @@ pub(super) fn trace(spec: &Spec, cascade: &Cascade, topic: Topic, to: AgentId, o
         cut,
         minimal,
         removals,
-    };
-    Ok(Traced { explanation, routes })
+    })
 }
 
 struct Teller<'a> {
@@ -143,14 +133,13 @@ impl Teller<'_> {
     }
 
     fn is_sync(&self, agent: AgentId) -> bool {
-        let agent = &self.spec.model.agents[agent];
-        agent.kind == AgentKind::Service && agent.relay && agent.context.len() == 1 && agent.content.len() == 1
+        kind_of(&self.spec.model.agents[agent]) == "sync"
     }
 
     fn part(&self, part: Part) -> PartView {
         let model = &self.spec.model;
         let (kind, agent, to, span) = match part {
-            Part::Service(agent) => (if self.is_sync(agent) { "sync" } else { "service" }, agent, None, Some(model.agents[agent].span)),
+            Part::Service(agent) => (kind_of(&model.agents[agent]), agent, None, Some(model.agents[agent].span)),
             Part::Rule(agent, index) => ("rule", agent, None, Some(model.rules[index].span)),
             Part::Link(from, to) => ("link", from, Some(self.name(to)), None),
         };

@@ -3,12 +3,14 @@
 mod engines;
 mod explanation;
 mod names;
+mod overview;
 mod ranking;
 
 use std::time::Duration;
 
 pub use explanation::explain;
 pub use names::{find_agent, find_message};
+pub use overview::{overview, topics};
 pub use ranking::rank;
 
 use crate::model::{AgentId, Fact, MessageId};

@@ -1,9 +1,9 @@
-//! The agents and messages that a command line names.
+//! Agents and messages in the user's words.
 
 use std::collections::BTreeSet;
 
 use crate::diagnostic::{Diagnostic, Result, codes::usage, listed};
-use crate::model::{AgentId, MessageId, Model};
+use crate::model::{Agent, AgentId, AgentKind, MessageId, Model};
 use crate::network::{Cascade, Event};
 
 pub fn find_agent(model: &Model, name: &str) -> Result<AgentId> {
@@ -23,6 +23,16 @@ pub fn find_message(model: &Model, cascade: &Cascade, name: &str) -> Result<Mess
     let names: Vec<_> = messages.iter().map(|&message| model.message_name(message)).collect();
     let names: Vec<_> = names.iter().map(String::as_str).collect();
     find(&names, name, "nobody in the spec sends or believes", "its messages are").map(|index| messages[index])
+}
+
+/// `person`, `avatar`, `service`, or `sync` for a service that relays from one agent to one other.
+pub(super) fn kind_of(agent: &Agent) -> &'static str {
+    match agent.kind {
+        AgentKind::Person => "person",
+        AgentKind::Avatar { .. } => "avatar",
+        AgentKind::Service if agent.relay && agent.context.len() == 1 && agent.content.len() == 1 => "sync",
+        AgentKind::Service => "service",
+    }
 }
 
 /// Backticks are optional, and so are spaces around arguments.
