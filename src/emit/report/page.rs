@@ -8,7 +8,7 @@ use super::findings::{Explanation, Exposure, Figure, Map, Place, Ranking, Remova
 use super::plot::Plot;
 use super::text::chain;
 use crate::diagnostic::counted;
-use crate::emit::monitor::{AutomatonPicture, MonitorPicture};
+use crate::emit::monitor::MonitorPicture;
 use crate::number::rounded;
 use crate::temporal::Verdict;
 
@@ -67,7 +67,7 @@ impl Page<'_> {
 }
 
 impl Outcome {
-    fn brief(&self) -> String {
+    pub(super) fn brief(&self) -> String {
         match (self.verdict, self.value.map(rounded)) {
             ("value", Some(value)) => value,
             (verdict, Some(value)) => format!("{verdict}, {value}"),
@@ -161,12 +161,13 @@ impl Map {
     }
 }
 
-impl AutomatonPicture {
-    fn diagram(&self) -> Option<Diagram> {
-        if self.states.is_empty() || self.states.len() > MOST_STATES || self.edges.len() > MOST_TRANSITIONS {
+impl MonitorPicture {
+    fn diagram(&self, automaton: &usize) -> Option<Diagram> {
+        let (states, edges) = (&self.automata[*automaton].states, &self.automata[*automaton].edges);
+        if states.is_empty() || states.len() > MOST_STATES || edges.len() > MOST_TRANSITIONS {
             return None;
         }
-        let nodes = self.states.iter().enumerate().map(|(index, state)| {
+        let nodes = states.iter().enumerate().map(|(index, state)| {
             let (name, class) = match state.verdict {
                 Verdict::True => ("true", "holds"),
                 Verdict::False => ("false", "fails"),
@@ -176,7 +177,7 @@ impl AutomatonPicture {
             Node { name: name.into(), caption, class: class.into(), is_round: true }
         });
         // A verdict is final, so its loop says nothing.
-        let moves = self.edges.iter().filter(|edge| self.states[edge.from].verdict == Verdict::Unknown);
+        let moves = edges.iter().filter(|edge| states[edge.from].verdict == Verdict::Unknown);
         let edges = moves.map(|edge| Edge { from: edge.from, to: edge.to, label: edge.label.clone(), class: "plain" });
         Some(Diagram { nodes: nodes.collect(), edges: edges.collect() })
     }
