@@ -51,28 +51,50 @@ pub struct Args {
 pub fn run(args: Args) -> Outcome {
     let spec = args.spec.load()?;
     let (model, cascade) = (&spec.model, spec.cascade().map_err(reported(&spec))?);
-    let topic = Topic { message: risk::find_message(model, cascade, &args.message)?, is_belief: args.believes };
-    let options = RiskOptions { engine: args.engine, sample: args.sample.options(), timeout: args.timeout };
+    let topic = Topic {
+        message: risk::find_message(model, cascade, &args.message)?,
+        is_belief: args.believes,
+    };
+    let options =
+        RiskOptions { engine: args.engine, sample: args.sample.options(), timeout: args.timeout };
     let printed = match &args.to {
         None => risk::rank(model, cascade, topic, &options)
             .map(|ranking| args.print(&ranking, text::ranking, ranking.heading.timed_out)),
-        Some(name) => risk::explain(&spec, cascade, topic, risk::find_agent(model, name)?, &options)
-            .map(|explanation| args.print(&explanation, text::explanation, explanation.heading.timed_out)),
+        Some(name) => {
+            risk::explain(&spec, cascade, topic, risk::find_agent(model, name)?, &options).map(
+                |explanation| {
+                    args.print(&explanation, text::explanation, explanation.heading.timed_out)
+                },
+            )
+        }
     };
     printed.unwrap_or_else(|reason| {
-        args.print(&serde_json::json!({"reason": reason}), |_| Ok(format!("unknown: {reason}\n")), true)
+        args.print(
+            &serde_json::json!({"reason": reason}),
+            |_| Ok(format!("unknown: {reason}\n")),
+            true,
+        )
     })
 }
 
 impl Args {
-    fn print<T: Serialize>(&self, findings: &T, as_text: impl Fn(&T) -> Result<String>, is_incomplete: bool) -> Outcome {
+    fn print<T: Serialize>(
+        &self,
+        findings: &T,
+        as_text: impl Fn(&T) -> Result<String>,
+        is_incomplete: bool,
+    ) -> Outcome {
         #[derive(Serialize)]
         struct Document<T> {
             format: u32,
             #[serde(flatten)]
             findings: T,
         }
-        let text = if self.spec.json { emit::json(&Document { format: 1, findings })? } else { as_text(findings)? };
+        let text = if self.spec.json {
+            emit::json(&Document { format: 1, findings })?
+        } else {
+            as_text(findings)?
+        };
         terminal::finish(&text, if is_incomplete { Exit::Unknown } else { Exit::Done })
     }
 }

@@ -8,9 +8,9 @@ use super::sweep::Sweep;
 use super::{Outcome, answers, output, terminal};
 use crate::compile;
 use crate::diagnostic::{Diagnostic, Result, Severity, codes::usage, counted};
+use crate::emit;
 use crate::emit::report::findings::Section;
 use crate::emit::report::page::{self, Page};
-use crate::emit;
 use crate::number;
 use crate::spec::Spec;
 use crate::verify::risk::{self, RiskEngine, RiskOptions, Topic};
@@ -60,8 +60,11 @@ pub fn run(args: Args) -> Outcome {
     args.spec.remark(&spec.remarks, &spec.sources)?;
     let model = &spec.model;
     if model.checks.is_empty() && model.posts.is_empty() && model.monitors.is_empty() {
-        let error = Diagnostic::new(usage::NOTHING_TO_DO, "the spec has no checks, posts or monitors");
-        return Err(error.help("add one, such as `check leak: P=? [ F jim received gripe ];`").into());
+        let error =
+            Diagnostic::new(usage::NOTHING_TO_DO, "the spec has no checks, posts or monitors");
+        return Err(error
+            .help("add one, such as `check leak: P=? [ F jim received gripe ];`")
+            .into());
     }
     let path = args.output.clone().unwrap_or_else(|| format!("{}.html", spec.stem).into());
     output::refuse_overwriting(&[(path.clone(), "")], &spec.dependencies)?;
@@ -91,22 +94,32 @@ pub fn run(args: Args) -> Outcome {
     }
     output::write_files(&[(path.clone(), &html)])?;
     let listing = match args.spec.json {
-        true => emit::json(&serde_json::json!({"format": 1, "files": [path.display().to_string()], "checks": found}))?,
+        true => emit::json(
+            &serde_json::json!({"format": 1, "files": [path.display().to_string()], "checks": found}),
+        )?,
         false => format!("{}\n", path.display()),
     };
     terminal::finish(&listing, answers::exit(&found))
 }
 
 impl Args {
-    fn sections(&self, spec: &Spec, options: &CheckOptions, notes: &mut Vec<String>) -> Result<Vec<Section>> {
+    fn sections(
+        &self,
+        spec: &Spec,
+        options: &CheckOptions,
+        notes: &mut Vec<String>,
+    ) -> Result<Vec<Section>> {
         let (model, cascade) = (&spec.model, spec.cascade()?);
         let to = self.to.as_ref().map(|name| risk::find_agent(model, name)).transpose()?;
-        let named = |name: &String| Ok(Topic { message: risk::find_message(model, cascade, name)?, is_belief: false });
+        let named = |name: &String| {
+            Ok(Topic { message: risk::find_message(model, cascade, name)?, is_belief: false })
+        };
         let mut topics = self.messages.iter().map(named).collect::<Result<Vec<_>>>()?;
         if topics.is_empty() {
             topics = risk::topics(model);
             if topics.len() > MOST_MESSAGES {
-                let more = counted(topics.len() - MOST_MESSAGES, "more message is", "more messages are");
+                let more =
+                    counted(topics.len() - MOST_MESSAGES, "more message is", "more messages are");
                 notes.push(format!("{more} not shown; choose with --message."));
                 topics.truncate(MOST_MESSAGES);
             }
@@ -116,9 +129,12 @@ impl Args {
             Engine::Sample => RiskEngine::Sample,
             Engine::Auto | Engine::Prism | Engine::Storm => RiskEngine::Auto,
         };
-        let options = RiskOptions { engine, sample: options.sample.clone(), timeout: options.timeout };
+        let options =
+            RiskOptions { engine, sample: options.sample.clone(), timeout: options.timeout };
         let section = |topic: Topic| {
-            let missing = |reason| notes.push(format!("No risks for {}: {reason}.", model.message_name(topic.message)));
+            let missing = |reason| {
+                notes.push(format!("No risks for {}: {reason}.", model.message_name(topic.message)))
+            };
             risk::overview(spec, cascade, topic, to, &options).map_err(missing).ok()
         };
         Ok(topics.into_iter().filter_map(section).collect())
@@ -128,7 +144,10 @@ impl Args {
         let mut points = Vec::new();
         for value in &sweep.values {
             let spec = sweep.load(&self.spec, text, value)?;
-            points.push((number::to_float(value), answer_all(&spec, options).map_err(reported(&spec))?.1));
+            points.push((
+                number::to_float(value),
+                answer_all(&spec, options).map_err(reported(&spec))?.1,
+            ));
         }
         Ok(page::Sweep { constant: sweep.constant.clone(), points })
     }

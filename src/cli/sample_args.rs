@@ -47,8 +47,9 @@ impl SampleArgs {
             confidence: self.confidence,
             seed: self.seed,
             threads: self.threads.map(usize::from),
-            
-            progress: if is_watched { progress_bar() } else { Progress::default() }, ..SampleOptions::default()
+
+            progress: if is_watched { progress_bar() } else { Progress::default() },
+            ..SampleOptions::default()
         }
     }
 }

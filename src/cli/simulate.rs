@@ -38,8 +38,10 @@ pub fn run(args: Args) -> Outcome {
         return Err(error.help("add a post, such as `post gripe from bob to bob@sn1;`").into());
     }
     let (log, mut output) = (Log::new(model), BufWriter::new(io::stdout().lock()));
-    sample::simulate(model, cascade, args.seed, args.runs, |run, story| log.write_run(&mut output, run, story))
-        .and_then(|()| output.flush())
-        .map_err(terminal::output_failure)?;
+    sample::simulate(model, cascade, args.seed, args.runs, |run, story| {
+        log.write_run(&mut output, run, story)
+    })
+    .and_then(|()| output.flush())
+    .map_err(terminal::output_failure)?;
     Ok(Exit::Done)
 }

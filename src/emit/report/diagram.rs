@@ -58,22 +58,28 @@ fn text_width(text: &str, size: f64) -> f64 {
 
 impl Diagram {
     pub fn svg<'a>(&'a self, title: &'a str) -> Svg<'a> {
-        
-        let mut boxes: Vec<_> = self.nodes.iter().map(|item| {
-            let text = abbreviate(&item.name, LONGEST_NAME);
-            let width = text_width(&text, 13.0).max(text_width(&item.caption, 11.0)) + 24.0;
-            Placed { item, text, x: 0.0, y: 0.0, width }
-        }).collect();
+        let mut boxes: Vec<_> = self
+            .nodes
+            .iter()
+            .map(|item| {
+                let text = abbreviate(&item.name, LONGEST_NAME);
+                let width = text_width(&text, 13.0).max(text_width(&item.caption, 11.0)) + 24.0;
+                Placed { item, text, x: 0.0, y: 0.0, width }
+            })
+            .collect();
         let labels = self.edges.iter().map(|item| {
             let text = abbreviate(&item.label, LONGEST_LABEL);
             let width = if text.is_empty() { 0.0 } else { text_width(&text, 11.0) + 8.0 };
             Placed { item, text, x: 0.0, y: 0.0, width }
         });
-        let (loops, lines): (Vec<_>, Vec<_>) = labels.partition(|label| label.item.from == label.item.to);
+        let (loops, lines): (Vec<_>, Vec<_>) =
+            labels.partition(|label| label.item.from == label.item.to);
         let mut beside = vec![0.0; boxes.len()];
         loops.iter().for_each(|label| beside[label.item.from] = LOOP_WIDTH + label.width);
-        let widths: Vec<_> = boxes.iter().zip(&beside).map(|(node, extra)| node.width + extra).collect();
-        let ends: Vec<_> = lines.iter().map(|label| (label.item.from, label.item.to, label.width)).collect();
+        let widths: Vec<_> =
+            boxes.iter().zip(&beside).map(|(node, extra)| node.width + extra).collect();
+        let ends: Vec<_> =
+            lines.iter().map(|label| (label.item.from, label.item.to, label.width)).collect();
         let layout = layout::layered(&widths, NODE_HEIGHT, &ends);
         for ((node, [x, y]), extra) in boxes.iter_mut().zip(layout.nodes).zip(beside) {
             (node.x, node.y) = (x - extra / 2.0, y);
@@ -94,7 +100,10 @@ impl Diagram {
             // Each edge meets a box on the side that it comes from, so that their heads stay apart.
             let port = |node: &Placed<Node>, [x, y]: [f64; 2]| {
                 let reach = (node.width / 2.0 - 14.0).max(0.0);
-                [node.x + reach * ((x - node.x) / node.width * 1.5).tanh(), node.y + (NODE_HEIGHT / 2.0).copysign(y - node.y)]
+                [
+                    node.x + reach * ((x - node.x) / node.width * 1.5).tanh(),
+                    node.y + (NODE_HEIGHT / 2.0).copysign(y - node.y),
+                ]
             };
             points.insert(0, port(from, points[0]));
             points.push(port(to, points[points.len() - 1]));
@@ -108,7 +117,8 @@ impl Diagram {
 /// A smooth line through the points, which leaves and arrives steeply.
 fn curve(points: &[[f64; 2]]) -> String {
     let slope = |index: usize| {
-        let (before, after) = (points[index.saturating_sub(1)], points[(index + 1).min(points.len() - 1)]);
+        let (before, after) =
+            (points[index.saturating_sub(1)], points[(index + 1).min(points.len() - 1)]);
         let (back, on) = (points[index][0] - before[0], after[0] - points[index][0]);
         match index {
             0 => on / 8.0,
@@ -121,7 +131,11 @@ fn curve(points: &[[f64; 2]]) -> String {
     for (index, pair) in points.windows(2).enumerate() {
         let ([x, y], [to_x, to_y]) = (pair[0], pair[1]);
         let (first, second, rise) = (x + slope(index), to_x - slope(index + 1), (to_y - y) * 0.45);
-        path += &format!("C{first:.0} {:.0} {second:.0} {:.0} {to_x:.0} {to_y:.0}", y + rise, to_y - rise);
+        path += &format!(
+            "C{first:.0} {:.0} {second:.0} {:.0} {to_x:.0} {to_y:.0}",
+            y + rise,
+            to_y - rise
+        );
     }
     path
 }

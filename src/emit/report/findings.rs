@@ -181,7 +181,11 @@ impl Explanation {
     /// The syncs and services that add to the risk. They forward unasked, so they get forgotten.
     pub fn forwarders(&self) -> Vec<&Removal> {
         let forwards = |removal: &&Removal| matches!(removal.part.kind, "sync" | "service");
-        self.removals.iter().filter(forwards).filter(|removal| removal.risk.interval[1] < self.risk.interval[0]).collect()
+        self.removals
+            .iter()
+            .filter(forwards)
+            .filter(|removal| removal.risk.interval[1] < self.risk.interval[0])
+            .collect()
     }
 
     /// `-82%`, or that the intervals overlap.

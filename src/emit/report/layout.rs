@@ -33,7 +33,11 @@ struct Cell {
 /// likely to point down.
 pub fn layered(widths: &[f64], node_height: f64, edges: &[(usize, usize, f64)]) -> Layout {
     let node_rows = rows_of(widths.len(), edges);
-    let mut cells: Vec<_> = widths.iter().zip(&node_rows).map(|(&width, &row)| Cell { row, width, ..Cell::default() }).collect();
+    let mut cells: Vec<_> = widths
+        .iter()
+        .zip(&node_rows)
+        .map(|(&width, &row)| Cell { row, width, ..Cell::default() })
+        .collect();
     let mut waypoints = Vec::new();
     for &(from, to, label) in edges {
         let (top, bottom) = if node_rows[from] < node_rows[to] { (from, to) } else { (to, from) };
@@ -61,12 +65,17 @@ pub fn layered(widths: &[f64], node_height: f64, edges: &[(usize, usize, f64)]) 
     let left = cells.iter().map(|cell| cell.x - cell.width / 2.0).fold(f64::MAX, f64::min);
     let right = cells.iter().map(|cell| cell.x + cell.width / 2.0).fold(left, f64::max);
     let pitch = (node_height + LABEL_ROW_HEIGHT) / 2.0;
-    let point = |cell: &Cell| [cell.x - left + MARGIN, MARGIN + node_height / 2.0 + cell.row as f64 * pitch];
+    let point = |cell: &Cell| {
+        [cell.x - left + MARGIN, MARGIN + node_height / 2.0 + cell.row as f64 * pitch]
+    };
     Layout {
         width: right - left + 2.0 * MARGIN,
         height: rows.len().saturating_sub(1) as f64 * pitch + node_height + 2.0 * MARGIN,
         nodes: cells[..widths.len()].iter().map(point).collect(),
-        edges: waypoints.into_iter().map(|range| cells[range].iter().map(point).collect()).collect(),
+        edges: waypoints
+            .into_iter()
+            .map(|range| cells[range].iter().map(point).collect())
+            .collect(),
     }
 }
 
@@ -110,7 +119,8 @@ fn arrange(cells: &mut [Cell], row: &mut [usize], sides: std::ops::Range<usize>)
         }
         pools.push((sum, count));
     }
-    let shifts = pools.into_iter().flat_map(|(sum, count)| std::iter::repeat_n(sum / count as f64, count));
+    let shifts =
+        pools.into_iter().flat_map(|(sum, count)| std::iter::repeat_n(sum / count as f64, count));
     for ((&index, offset), shift) in row.iter().zip(offsets).zip(shifts) {
         cells[index].x = offset + shift;
     }
@@ -129,7 +139,11 @@ mod tests {
             let edges: Vec<_> = pairs.filter(|edge| edge.0 != edge.1).collect();
             let layout = layered(&widths, 40.0, &edges);
             for (a, [x, y]) in layout.nodes.iter().enumerate() {
-                assert!(x - widths[a] / 2.0 > 0.0 && x + widths[a] / 2.0 < layout.width && y + 20.0 < layout.height);
+                assert!(
+                    x - widths[a] / 2.0 > 0.0
+                        && x + widths[a] / 2.0 < layout.width
+                        && y + 20.0 < layout.height
+                );
                 for (b, [other_x, other_y]) in layout.nodes[..a].iter().enumerate() {
                     assert!(y != other_y || (x - other_x).abs() > (widths[a] + widths[b]) / 2.0);
                 }

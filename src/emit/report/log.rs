@@ -34,18 +34,33 @@ impl<'a> Log<'a> {
     }
 
     /// A run in which nothing happens still has a record, so that monitors count it.
-    pub fn write_run(&self, output: &mut impl Write, run: u64, story: &[(u64, Fact)]) -> io::Result<()> {
+    pub fn write_run(
+        &self,
+        output: &mut impl Write,
+        run: u64,
+        story: &[(u64, Fact)],
+    ) -> io::Result<()> {
         let name = |agent: AgentId| self.model.agents[agent].name.as_str();
         for &(round, fact) in story {
             let message = self.model.message_name(fact.message());
             match fact {
                 Fact::Delivered { from, to, .. } => {
-                    let fields = [("event", "send"), ("from", name(from)), ("to", name(to)), ("message", &message)];
+                    let fields = [
+                        ("event", "send"),
+                        ("from", name(from)),
+                        ("to", name(to)),
+                        ("message", &message),
+                    ];
                     self.write(output, run, round, &fields)?
                 }
                 Fact::Believes { agent, positive, .. } => {
                     let message = if positive { message } else { format!("!{message}") };
-                    self.write(output, run, round, &[("event", "believe"), ("agent", name(agent)), ("message", &message)])?
+                    self.write(
+                        output,
+                        run,
+                        round,
+                        &[("event", "believe"), ("agent", name(agent)), ("message", &message)],
+                    )?
                 }
                 Fact::Received { .. } | Fact::Sent { .. } => {}
             }
@@ -53,7 +68,13 @@ impl<'a> Log<'a> {
         if story.is_empty() { self.write(output, run, 0, &[("event", "idle")]) } else { Ok(()) }
     }
 
-    fn write(&self, output: &mut impl Write, run: u64, round: u64, fields: &[(&str, &str)]) -> io::Result<()> {
+    fn write(
+        &self,
+        output: &mut impl Write,
+        run: u64,
+        round: u64,
+        fields: &[(&str, &str)],
+    ) -> io::Result<()> {
         let numbers = [("run", Value::Number(run)), ("round", Value::Number(round))];
         let texts = fields.iter().map(|&(name, text)| (name, Value::Text(text)));
         let mut opening: &[u8] = b"{";

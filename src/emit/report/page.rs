@@ -57,7 +57,12 @@ pub struct Sweep {
 impl Page<'_> {
     /// How many checks have each verdict, worst first.
     fn totals(&self) -> Vec<(&'static str, String)> {
-        let kinds = [("fails", "check fails", "checks fail"), ("unknown", "is unknown", "are unknown"), ("holds", "holds", "hold"), ("value", "value", "values")];
+        let kinds = [
+            ("fails", "check fails", "checks fail"),
+            ("unknown", "is unknown", "are unknown"),
+            ("holds", "holds", "hold"),
+            ("value", "value", "values"),
+        ];
         let total = |(verdict, one, many)| {
             let count = self.checks.iter().filter(|check| check.verdict == verdict).count();
             (count > 0).then(|| (verdict, counted(count, one, many)))
@@ -81,13 +86,18 @@ impl Sweep {
     fn series(&self) -> IndexMap<&str, Vec<(f64, &Outcome)>> {
         let mut series: IndexMap<_, Vec<_>> = IndexMap::new();
         for (at, outcomes) in &self.points {
-            outcomes.iter().for_each(|outcome| series.entry(outcome.name.as_str()).or_default().push((*at, outcome)));
+            outcomes.iter().for_each(|outcome| {
+                series.entry(outcome.name.as_str()).or_default().push((*at, outcome))
+            });
         }
         series
     }
 
     fn plots(&self) -> Vec<Plot<'_>> {
-        self.series().into_values().filter_map(|points| Plot::new(&self.constant, points.into_iter())).collect()
+        self.series()
+            .into_values()
+            .filter_map(|points| Plot::new(&self.constant, points.into_iter()))
+            .collect()
     }
 }
 
@@ -111,7 +121,9 @@ impl Ranking {
     fn leaders(&self) -> Vec<&Exposure> {
         let mut all: Vec<_> = self.agents.iter().collect();
         if all.len() > MOST_ROWS {
-            all.sort_by_key(|agent| (!agent.outsider, !agent.outsider && agent.chance.value == 1.0));
+            all.sort_by_key(|agent| {
+                (!agent.outsider, !agent.outsider && agent.chance.value == 1.0)
+            });
         }
         all.truncate(MOST_ROWS);
         all
@@ -122,7 +134,14 @@ impl Ranking {
         let mut counts = [0; BANDS.len()];
         self.agents.iter().for_each(|agent| counts[agent.chance.band()] += 1);
         let most = counts.into_iter().fold(1, usize::max);
-        let row = |band: usize| (band, BANDS[band], counted(counts[band], "agent", "agents"), (100 * counts[band]).div_ceil(most));
+        let row = |band: usize| {
+            (
+                band,
+                BANDS[band],
+                counted(counts[band], "agent", "agents"),
+                (100 * counts[band]).div_ceil(most),
+            )
+        };
         (0..BANDS.len()).rev().map(row).collect()
     }
 }
@@ -142,7 +161,11 @@ impl Map {
             let about = if value == chance.value && chance.exact.is_some() { "" } else { "≈" };
             Node {
                 name: name.clone(),
-                caption: format!("{about}{}{}{mark}", rounded(value), if mark.is_empty() { "" } else { " · " }),
+                caption: format!(
+                    "{about}{}{}{mark}",
+                    rounded(value),
+                    if mark.is_empty() { "" } else { " · " }
+                ),
                 class: format!("band{}{}", chance.band(), if *outsider { " outsider" } else { "" }),
                 is_round: place.kind == "person",
             }
@@ -157,7 +180,10 @@ impl Map {
                 (false, None) => "unused",
             },
         };
-        Diagram { nodes: self.places.iter().map(node).collect(), edges: self.ways.iter().map(edge).collect() }
+        Diagram {
+            nodes: self.places.iter().map(node).collect(),
+            edges: self.ways.iter().map(edge).collect(),
+        }
     }
 }
 
@@ -178,7 +204,12 @@ impl MonitorPicture {
         });
         // A verdict is final, so its loop says nothing.
         let moves = edges.iter().filter(|edge| states[edge.from].verdict == Verdict::Unknown);
-        let edges = moves.map(|edge| Edge { from: edge.from, to: edge.to, label: edge.label.clone(), class: "plain" });
+        let edges = moves.map(|edge| Edge {
+            from: edge.from,
+            to: edge.to,
+            label: edge.label.clone(),
+            class: "plain",
+        });
         Some(Diagram { nodes: nodes.collect(), edges: edges.collect() })
     }
 }

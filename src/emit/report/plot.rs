@@ -34,16 +34,26 @@ struct Dot<'a> {
 
 impl<'a> Plot<'a> {
     /// `None` if the check has no numbers to plot.
-    pub fn new(constant: &'a str, points: impl Iterator<Item = (f64, &'a Outcome)>) -> Option<Self> {
-        let points: Vec<_> = points.filter_map(|(at, outcome)| Some((at, outcome.value?, outcome))).collect();
+    pub fn new(
+        constant: &'a str,
+        points: impl Iterator<Item = (f64, &'a Outcome)>,
+    ) -> Option<Self> {
+        let points: Vec<_> =
+            points.filter_map(|(at, outcome)| Some((at, outcome.value?, outcome))).collect();
         let name = &points.first()?.2.name;
-        let interval = |&(_, value, outcome): &(f64, f64, &Outcome)| outcome.interval.unwrap_or([value; 2]);
+        let interval =
+            |&(_, value, outcome): &(f64, f64, &Outcome)| outcome.interval.unwrap_or([value; 2]);
         let across = Axis::new(points.iter().map(|point| point.0), [LEFT, RIGHT]);
         let up = Axis::new(points.iter().flat_map(interval).chain([0.0]), [BOTTOM, TOP]);
         let pair = |at: f64, value: f64| format!("{},{} ", across.place(at), up.place(value));
         let lows = points.iter().map(|point| pair(point.0, interval(point)[0]));
         let highs = points.iter().rev().map(|point| pair(point.0, interval(point)[1]));
-        let dot = |&(at, value, outcome): &(f64, f64, &'a Outcome)| Dot { x: across.place(at), y: up.place(value), at: rounded(at), outcome };
+        let dot = |&(at, value, outcome): &(f64, f64, &'a Outcome)| Dot {
+            x: across.place(at),
+            y: up.place(value),
+            at: rounded(at),
+            outcome,
+        };
         Some(Plot {
             name,
             constant,
@@ -66,10 +76,15 @@ struct Axis {
 
 impl Axis {
     fn new(values: impl Iterator<Item = f64>, ends: [f64; 2]) -> Axis {
-        let (low, high) = values.fold((f64::MAX, f64::MIN), |(low, high), each| (low.min(each), high.max(each)));
+        let (low, high) =
+            values.fold((f64::MAX, f64::MIN), |(low, high), each| (low.min(each), high.max(each)));
         let least = if high > low { (high - low) / 5.001 } else { 1.0 };
         let unit = 10f64.powf(least.log10().floor());
-        let step = [1.0, 2.0, 5.0].map(|factor| factor * unit).into_iter().find(|&step| step >= least).unwrap_or(10.0 * unit);
+        let step = [1.0, 2.0, 5.0]
+            .map(|factor| factor * unit)
+            .into_iter()
+            .find(|&step| step >= least)
+            .unwrap_or(10.0 * unit);
         let first = (low / step + 1e-9).floor();
         Axis { step, first, steps: ((high / step - 1e-9).ceil() - first).clamp(1.0, 10.0), ends }
     }
@@ -80,7 +95,8 @@ impl Axis {
     }
 
     fn ticks(&self) -> Vec<(f64, String)> {
-        let values = (0..=self.steps as u32).map(|index| (self.first + f64::from(index)) * self.step);
+        let values =
+            (0..=self.steps as u32).map(|index| (self.first + f64::from(index)) * self.step);
         values.map(|value| (self.place(value), rounded(value))).collect()
     }
 }

@@ -18,7 +18,10 @@ struct RankingText<'a> {
 }
 
 pub fn ranking(ranking: &Ranking) -> Result<String> {
-    let rows = ranking.agents.iter().map(|agent| [agent.chance.to_string(), agent.name.clone(), agent.mark().into()]);
+    let rows = ranking
+        .agents
+        .iter()
+        .map(|agent| [agent.chance.to_string(), agent.name.clone(), agent.mark().into()]);
     render(&RankingText { ranking, rows: table(rows, usize::MAX) })
 }
 
@@ -35,7 +38,10 @@ struct ExplanationText<'a> {
 pub fn explanation(it: &Explanation) -> Result<String> {
     let routes = it.routes.iter().map(|route| [route.figure(), chain(&route.agents).join(" -> ")]);
     let steps = it.routes.iter().take(1).flat_map(|route| &route.steps);
-    let removals = it.removals.iter().map(|each| [each.risk.to_string(), it.change(each), each.part.to_string()]);
+    let removals = it
+        .removals
+        .iter()
+        .map(|each| [each.risk.to_string(), it.change(each), each.part.to_string()]);
     render(&ExplanationText {
         it,
         routes: table(routes, MOST_ROWS),
@@ -58,12 +64,18 @@ pub(super) fn chain(agents: &[String]) -> Vec<String> {
 fn table<const N: usize>(mut rows: impl Iterator<Item = [String; N]>, most: usize) -> Vec<String> {
     const WIDEST: usize = 40;
     let shown: Vec<_> = rows.by_ref().take(most).collect();
-    let width = |column: usize| shown.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let width =
+        |column: usize| shown.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
     let widths: [usize; N] = std::array::from_fn(|column| width(column).min(WIDEST));
     let line = |row: &[String; N]| {
-        let cells: String = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect();
+        let cells: String =
+            row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect();
         comment(cells.trim_end())
     };
     let more = rows.count();
-    shown.iter().map(line).chain((more > 0).then(|| format!("and {more} more, which --json lists"))).collect()
+    shown
+        .iter()
+        .map(line)
+        .chain((more > 0).then(|| format!("and {more} more, which --json lists")))
+        .collect()
 }

@@ -57,8 +57,13 @@ impl Graph<'_> {
     fn cheapest_cut(&self, target: FactId) -> (IndexSet<Part>, bool) {
         let mut network = DiGraph::<(), u64>::new();
         (0..=self.cascade.events.len()).for_each(|_| _ = network.add_node(()));
-        let (source, node) = (NodeIndex::new(self.cascade.events.len()), |fact: FactId| NodeIndex::new(fact.index()));
-        self.cascade.initial.iter().for_each(|&fact| _ = network.add_edge(source, node(fact), FIXED));
+        let (source, node) = (NodeIndex::new(self.cascade.events.len()), |fact: FactId| {
+            NodeIndex::new(fact.index())
+        });
+        self.cascade
+            .initial
+            .iter()
+            .for_each(|&fact| _ = network.add_edge(source, node(fact), FIXED));
         let mut is_exact = !self.steps.iter().any(|step| step.is_conditional);
         let (mut removable, mut shared) = (Vec::new(), FxHashMap::default());
         for (index, instance) in self.cascade.instances.iter().enumerate() {
@@ -89,13 +94,26 @@ impl Graph<'_> {
         let (mut is_near, mut open) = (vec![false; network.node_count()], vec![source]);
         while let Some(here) = open.pop() {
             if !std::mem::replace(&mut is_near[here.index()], true) {
-                let onwards = network.edges(here).filter(|edge| flows[edge.id().index()] < *edge.weight());
-                let back = network.edges_directed(here, Direction::Incoming).filter(|edge| flows[edge.id().index()] > 0);
-                open.extend(onwards.map(|edge| edge.target()).chain(back.map(|edge| edge.source())));
+                let onwards =
+                    network.edges(here).filter(|edge| flows[edge.id().index()] < *edge.weight());
+                let back = network
+                    .edges_directed(here, Direction::Incoming)
+                    .filter(|edge| flows[edge.id().index()] > 0);
+                open.extend(
+                    onwards.map(|edge| edge.target()).chain(back.map(|edge| edge.source())),
+                );
             }
         }
-        let crosses = |edge| network.edge_endpoints(edge).is_some_and(|(from, to)| is_near[from.index()] && !is_near[to.index()]);
-        let mut edges_of: IndexMap<_, _> = removable.iter().filter(|(_, edge)| crosses(*edge)).map(|&(part, _)| (part, 0)).collect();
+        let crosses = |edge| {
+            network
+                .edge_endpoints(edge)
+                .is_some_and(|(from, to)| is_near[from.index()] && !is_near[to.index()])
+        };
+        let mut edges_of: IndexMap<_, _> = removable
+            .iter()
+            .filter(|(_, edge)| crosses(*edge))
+            .map(|&(part, _)| (part, 0))
+            .collect();
         for (part, _) in &removable {
             edges_of.entry(*part).and_modify(|count| *count += 1);
         }
@@ -104,7 +122,12 @@ impl Graph<'_> {
     }
 
     /// Whether the target follows when every choice, `if` and negation goes its way.
-    fn may_reach(&self, target: FactId, readers: &[Vec<usize>], is_removed: impl Fn(Part) -> bool) -> bool {
+    fn may_reach(
+        &self,
+        target: FactId,
+        readers: &[Vec<usize>],
+        is_removed: impl Fn(Part) -> bool,
+    ) -> bool {
         let instances = &self.cascade.instances;
         let (mut holds, mut has_fired) = (vec![false; readers.len()], vec![false; instances.len()]);
         self.cascade.initial.iter().for_each(|fact| holds[fact.index()] = true);
@@ -115,7 +138,9 @@ impl Graph<'_> {
             }
             has_fired[index] = true;
             for step in &self.steps[self.steps_of(index)] {
-                if !holds[step.fact.index()] && !self.parts(step).into_iter().flatten().any(&is_removed) {
+                if !holds[step.fact.index()]
+                    && !self.parts(step).into_iter().flatten().any(&is_removed)
+                {
                     holds[step.fact.index()] = true;
                     due.extend(&readers[step.fact.index()]);
                 }

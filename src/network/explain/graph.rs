@@ -36,12 +36,14 @@ pub struct Step {
 impl<'a> Graph<'a> {
     /// Where a condition needs several facts, paths follow those about `topic`.
     pub fn new(model: &'a Model, cascade: &'a Cascade, topic: MessageId) -> Self {
-        let mut graph = Graph { model, cascade, steps: Vec::new(), first_step: vec![0], entries: Vec::new() };
+        let mut graph =
+            Graph { model, cascade, steps: Vec::new(), first_step: vec![0], entries: Vec::new() };
         let chances = chances(model);
         let mut is_initial = vec![false; cascade.events.len()];
         cascade.initial.iter().for_each(|fact| is_initial[fact.index()] = true);
         let interest = |fact: FactId| {
-            let is_on_topic = matches!(cascade.event(fact), Event::Fact(each) if each.message() == topic);
+            let is_on_topic =
+                matches!(cascade.event(fact), Event::Fact(each) if each.message() == topic);
             (!is_initial[fact.index()], is_on_topic, fact)
         };
         for (index, instance) in cascade.instances.iter().enumerate() {
@@ -52,7 +54,14 @@ impl<'a> Graph<'a> {
         graph
     }
 
-    fn add(&mut self, instance: usize, action: &Action, chance: f64, is_conditional: bool, chances: &[f64]) {
+    fn add(
+        &mut self,
+        instance: usize,
+        action: &Action,
+        chance: f64,
+        is_conditional: bool,
+        chances: &[f64],
+    ) {
         let step = |fact, message, to| Step { instance, fact, message, to, chance, is_conditional };
         match action {
             Action::Send { message, to, facts } => {
@@ -70,14 +79,22 @@ impl<'a> Graph<'a> {
             }
             Action::Choose(branches) => {
                 for (share, branch) in branches {
-                    self.add(instance, branch, chance * chances[share.index()], is_conditional, chances);
+                    self.add(
+                        instance,
+                        branch,
+                        chance * chances[share.index()],
+                        is_conditional,
+                        chances,
+                    );
                 }
             }
             Action::If(_, then, otherwise) => {
                 self.add(instance, then, chance, true, chances);
                 self.add(instance, otherwise, chance, true, chances);
             }
-            Action::All(all) => all.iter().for_each(|each| self.add(instance, each, chance, is_conditional, chances)),
+            Action::All(all) => all
+                .iter()
+                .for_each(|each| self.add(instance, each, chance, is_conditional, chances)),
         }
     }
 
@@ -118,9 +135,13 @@ fn entries<K: Ord>(condition: &Condition, interest: &impl Fn(FactId) -> K) -> Ve
         _ if condition.holds(&|_| false) => {}
         Condition::All(parts) => {
             let each = parts.iter().map(|part| entries(part, interest));
-            facts = each.max_by_key(|facts| facts.iter().map(|&fact| interest(fact)).max()).unwrap_or_default();
+            facts = each
+                .max_by_key(|facts| facts.iter().map(|&fact| interest(fact)).max())
+                .unwrap_or_default();
         }
-        Condition::Any(parts) => facts.extend(parts.iter().flat_map(|part| entries(part, interest))),
+        Condition::Any(parts) => {
+            facts.extend(parts.iter().flat_map(|part| entries(part, interest)))
+        }
         _ => condition.for_each_fact(&mut |fact| facts.push(fact)),
     }
     facts

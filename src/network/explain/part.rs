@@ -27,17 +27,25 @@ impl Part {
 /// Whom a send must reach to cause the event. `None` where any receiver will do.
 pub fn receiver(event: Event) -> Option<AgentId> {
     match event {
-        Event::Fact(Fact::Received { agent, .. } | Fact::Delivered { to: agent, .. }) | Event::Arrived { relay: agent, .. } => Some(agent),
+        Event::Fact(Fact::Received { agent, .. } | Fact::Delivered { to: agent, .. })
+        | Event::Arrived { relay: agent, .. } => Some(agent),
         Event::Fact(Fact::Sent { .. } | Fact::Believes { .. }) => None,
     }
 }
 
 /// Calls `ask` with the part taken out of the cascade, and then puts it back.
-pub fn without<T>(model: &Model, cascade: &mut Cascade, part: Part, ask: impl FnOnce(&Cascade) -> T) -> T {
+pub fn without<T>(
+    model: &Model,
+    cascade: &mut Cascade,
+    part: Part,
+    ask: impl FnOnce(&Cascade) -> T,
+) -> T {
     let mut changed = Vec::new();
     for (index, instance) in cascade.instances.iter().enumerate() {
         match part {
-            Part::Link(from, to) if from == instance.agent => changed.push((index, avoiding(cascade, &instance.action, to))),
+            Part::Link(from, to) if from == instance.agent => {
+                changed.push((index, avoiding(cascade, &instance.action, to)))
+            }
             _ if Part::of(model, instance) == Some(part) => changed.push((index, Action::all([]))),
             _ => {}
         }
@@ -60,7 +68,11 @@ fn avoiding(cascade: &Cascade, action: &Action, avoided: AgentId) -> Action {
         Action::Send { message, to, facts } => Action::Send {
             message: *message,
             to: to.iter().copied().filter(|&to| to != avoided).collect(),
-            facts: facts.iter().copied().filter(|&fact| receiver(cascade.event(fact)) != Some(avoided)).collect(),
+            facts: facts
+                .iter()
+                .copied()
+                .filter(|&fact| receiver(cascade.event(fact)) != Some(avoided))
+                .collect(),
         },
         Action::Believe { .. } => action.clone(),
         Action::Choose(branches) => {
@@ -68,7 +80,9 @@ fn avoiding(cascade: &Cascade, action: &Action, avoided: AgentId) -> Action {
             let kept: Vec<_> = branches.filter(|(_, branch)| !branch.is_empty()).collect();
             if kept.is_empty() { Action::all([]) } else { Action::Choose(kept) }
         }
-        Action::If(condition, then, otherwise) => Action::If(condition.clone(), Box::new(inner(then)), Box::new(inner(otherwise))),
+        Action::If(condition, then, otherwise) => {
+            Action::If(condition.clone(), Box::new(inner(then)), Box::new(inner(otherwise)))
+        }
         Action::All(all) => Action::all(all.iter().map(inner)),
     }
 }

@@ -51,10 +51,16 @@ impl<'a> Graph<'a> {
     pub fn distances(&'a self) -> Distances<'a> {
         let facts = self.cascade.events.len();
         let (mut causes, mut set_off) = (vec![Vec::new(); facts], vec![Vec::new(); facts]);
-        self.steps.iter().enumerate().for_each(|(index, step)| causes[step.fact.index()].push(index));
-        let mut queue: BinaryHeap<_> = self.cascade.initial.iter().map(|&fact| Reverse((0, fact))).collect();
+        self.steps
+            .iter()
+            .enumerate()
+            .for_each(|(index, step)| causes[step.fact.index()].push(index));
+        let mut queue: BinaryHeap<_> =
+            self.cascade.initial.iter().map(|&fact| Reverse((0, fact))).collect();
         let effects = |instance: usize, distance: u64| {
-            self.steps[self.steps_of(instance)].iter().map(move |step| Reverse((distance + length(step), step.fact)))
+            self.steps[self.steps_of(instance)]
+                .iter()
+                .map(move |step| Reverse((distance + length(step), step.fact)))
         };
         for (instance, entries) in self.entries.iter().enumerate() {
             entries.iter().for_each(|fact| set_off[fact.index()].push(instance));
@@ -62,7 +68,8 @@ impl<'a> Graph<'a> {
                 queue.extend(effects(instance, 0));
             }
         }
-        let (mut of_facts, mut has_fired) = (vec![UNREACHED; facts], vec![false; self.entries.len()]);
+        let (mut of_facts, mut has_fired) =
+            (vec![UNREACHED; facts], vec![false; self.entries.len()]);
         while let Some(Reverse((distance, fact))) = queue.pop() {
             if of_facts[fact.index()] != UNREACHED {
                 continue;
@@ -70,7 +77,10 @@ impl<'a> Graph<'a> {
             of_facts[fact.index()] = distance;
             for &instance in &set_off[fact.index()] {
                 if !std::mem::replace(&mut has_fired[instance], true) {
-                    queue.extend(effects(instance, distance).filter(|next| of_facts[next.0.1.index()] == UNREACHED));
+                    queue.extend(
+                        effects(instance, distance)
+                            .filter(|next| of_facts[next.0.1.index()] == UNREACHED),
+                    );
                 }
             }
         }
@@ -82,7 +92,11 @@ impl Distances<'_> {
     /// How long the likeliest route that ends in this step is.
     pub fn through(&self, step: &Step) -> u64 {
         let entries = self.graph.entries[step.instance].iter();
-        entries.map(|fact| self.of_facts[fact.index()]).min().unwrap_or(0).saturating_add(length(step))
+        entries
+            .map(|fact| self.of_facts[fact.index()])
+            .min()
+            .unwrap_or(0)
+            .saturating_add(length(step))
     }
 
     /// Up to `count` routes that pass no fact twice, likeliest first. An A* search goes back from the
@@ -98,7 +112,8 @@ impl Distances<'_> {
                 break;
             }
             let onwards = std::iter::successors(tails[index].rest, |&(_, rest)| tails[rest].rest);
-            let Some(fact) = tails[index].fact.filter(|fact| self.of_facts[fact.index()] > 0) else {
+            let Some(fact) = tails[index].fact.filter(|fact| self.of_facts[fact.index()] > 0)
+            else {
                 let route = Route { steps: onwards.map(|(step, _)| graph.steps[step]).collect() };
                 work += route.steps.len();
                 if !routes.iter().any(|other| graph.looks_alike(other, &route)) {
@@ -113,11 +128,18 @@ impl Distances<'_> {
             }
             for &cause in &self.causes[fact.index()] {
                 let step = &graph.steps[cause];
-                let (entries, length) = (&graph.entries[step.instance], tails[index].length + length(step));
-                for entry in entries.iter().copied().map(Some).chain(entries.is_empty().then_some(None)) {
+                let (entries, length) =
+                    (&graph.entries[step.instance], tails[index].length + length(step));
+                for entry in
+                    entries.iter().copied().map(Some).chain(entries.is_empty().then_some(None))
+                {
                     let before = entry.map_or(0, |fact| self.of_facts[fact.index()]);
                     if before != UNREACHED {
-                        queue.push((Reverse(before + length), Reverse(before), Reverse(tails.len())));
+                        queue.push((
+                            Reverse(before + length),
+                            Reverse(before),
+                            Reverse(tails.len()),
+                        ));
                         tails.push(Tail { fact: entry, rest: Some((cause, index)), length });
                         work += 1;
                     }

@@ -19,9 +19,9 @@ pub struct SampleOptions {
     /// Plays every round even where the order makes no difference.
     pub literal: bool,
     /// Where neither `samples` nor `precision` is given, stops after about this many nanoseconds of
-/// counted work, however wide the interval is.
-pub allowance: Option<u64>,
-pub progress: Progress,
+    /// counted work, however wide the interval is.
+    pub allowance: Option<u64>,
+    pub progress: Progress,
 }
 
 impl Default for SampleOptions {
@@ -32,7 +32,8 @@ impl Default for SampleOptions {
             confidence: DEFAULT_CONFIDENCE,
             seed: 0,
             threads: None,
-            literal: false, allowance: None,
+            literal: false,
+            allowance: None,
             progress: Progress::default(),
         }
     }

@@ -11,7 +11,13 @@ pub type Happening = (u64, Fact);
 
 /// Tells `listener` each run with its number, from 1, until it fails. A run depends on the seed and
 /// its number alone.
-pub fn simulate<E>(model: &Model, cascade: &Cascade, seed: u64, runs: u64, mut listener: impl FnMut(u64, &[Happening]) -> Result<(), E>) -> Result<(), E> {
+pub fn simulate<E>(
+    model: &Model,
+    cascade: &Cascade,
+    seed: u64,
+    runs: u64,
+    mut listener: impl FnMut(u64, &[Happening]) -> Result<(), E>,
+) -> Result<(), E> {
     let rules = Rules::new(model, cascade);
     let (mut run, mut story, one_lane) = (Run::new(&rules), Vec::new(), Lanes::first(1));
     for number in 1..=runs {
@@ -20,7 +26,9 @@ pub fn simulate<E>(model: &Model, cascade: &Cascade, seed: u64, runs: u64, mut l
         story.clear();
         for round in 1.. {
             let has_changed = run.advance(&mut dice, &mut |from, message, receivers| {
-                story.extend(receivers.iter().map(|&to| (round, Fact::Delivered { from, to, message })))
+                story.extend(
+                    receivers.iter().map(|&to| (round, Fact::Delivered { from, to, message })),
+                )
             });
             story.extend(run.news.iter().filter_map(|&fact| match cascade.event(fact) {
                 Event::Fact(belief @ Fact::Believes { .. }) => Some((round, belief)),

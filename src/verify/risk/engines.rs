@@ -34,13 +34,26 @@ impl<'a> Engines<'a> {
             RiskEngine::Sample => None,
         };
         let (may_sample, sample) = (options.engine != RiskEngine::Exact, options.sample.clone());
-        Engines { model, effort, may_sample, sample, deadline, has_sampled: false, timed_out: false }
+        Engines {
+            model,
+            effort,
+            may_sample,
+            sample,
+            deadline,
+            has_sampled: false,
+            timed_out: false,
+        }
     }
 
     /// For each fact, the probability that it ever holds. `None` stands for one that never can.
-    pub fn chances(&mut self, cascade: &Cascade, facts: &[Option<FactId>]) -> Result<Vec<Figure>, Unknown> {
+    pub fn chances(
+        &mut self,
+        cascade: &Cascade,
+        facts: &[Option<FactId>],
+    ) -> Result<Vec<Figure>, Unknown> {
         let possible: Vec<_> = facts.iter().flatten().copied().collect();
-        let attempt = self.effort.as_mut().map(|effort| exactly(self.model, cascade, &possible, effort));
+        let attempt =
+            self.effort.as_mut().map(|effort| exactly(self.model, cascade, &possible, effort));
         let figures = match attempt {
             Some(Ok(values)) => values.iter().map(figure).collect(),
             Some(Err(_)) if !self.may_sample => {
@@ -50,12 +63,16 @@ impl<'a> Engines<'a> {
         };
         let mut figures = figures.into_iter();
         let never = figure(&BigRational::default());
-        Ok(facts.iter().map(|fact| fact.and_then(|_| figures.next()).unwrap_or_else(|| never.clone())).collect())
+        Ok(facts
+            .iter()
+            .map(|fact| fact.and_then(|_| figures.next()).unwrap_or_else(|| never.clone()))
+            .collect())
     }
 
     fn sampled(&mut self, cascade: &Cascade, facts: &[FactId]) -> Result<Vec<Figure>, Unknown> {
         (self.effort, self.has_sampled) = (None, true);
-        let estimates = sample::estimate_each(self.model, cascade, facts, &self.sample, self.deadline)?;
+        let estimates =
+            sample::estimate_each(self.model, cascade, facts, &self.sample, self.deadline)?;
         self.timed_out |= estimates.iter().any(|estimate| estimate.timed_out);
         let figure = |estimate: sample::Estimate| Figure {
             value: estimate.value,
@@ -71,9 +88,13 @@ impl<'a> Engines<'a> {
     }
 
     pub fn heading(&self, cascade: &Cascade, topic: Topic, mut notes: Vec<String>) -> Heading {
-        let occurs = |topic: Topic| self.model.agent_ids().any(|agent| cascade.find(topic.fact(agent)).is_some());
+        let occurs = |topic: Topic| {
+            self.model.agent_ids().any(|agent| cascade.find(topic.fact(agent)).is_some())
+        };
         if !topic.is_belief && !occurs(topic) && occurs(Topic { is_belief: true, ..topic }) {
-            notes.push("nobody is sent this message, but it can be believed: try `--believes`.".into());
+            notes.push(
+                "nobody is sent this message, but it can be believed: try `--believes`.".into(),
+            );
         }
         if self.timed_out {
             notes.push("time ran out, so the margins are wider or the lists shorter than usual; raise `--timeout`.".into());
@@ -89,13 +110,24 @@ impl<'a> Engines<'a> {
     }
 }
 
-fn exactly(model: &Model, cascade: &Cascade, facts: &[FactId], effort: &mut Effort) -> Result<Vec<BigRational>, TooDear> {
+fn exactly(
+    model: &Model,
+    cascade: &Cascade,
+    facts: &[FactId],
+    effort: &mut Effort,
+) -> Result<Vec<BigRational>, TooDear> {
     let goals: Vec<_> = facts.iter().copied().map(Condition::Fact).collect();
     if let Some(flow) = Flow::of(cascade, &goals) {
-        return flow.targets.iter().map(|&target| exact::chance_of(model, &flow, target, effort)).collect();
+        return flow
+            .targets
+            .iter()
+            .map(|&target| exact::chance_of(model, &flow, target, effort))
+            .collect();
     }
     let state = |condition| Box::new(Formula::State(condition));
-    let ever = |goal| Measure::Probability(Formula::Until(state(Condition::Constant(true)), state(goal), None));
+    let ever = |goal| {
+        Measure::Probability(Formula::Until(state(Condition::Constant(true)), state(goal), None))
+    };
     goals.into_iter().map(|goal| exact::value(model, cascade, &ever(goal), effort)).collect()
 }
 

@@ -22,7 +22,13 @@ const MAX_REMOVAL_STEPS: usize = 8_000_000;
 /// The sampling work that all removals share, unless the user says how much to sample.
 const REMOVAL_WORK: u64 = 4_000_000_000;
 
-pub fn explain(spec: &Spec, cascade: &Cascade, topic: Topic, to: AgentId, options: &RiskOptions) -> Result<Explanation, Unknown> {
+pub fn explain(
+    spec: &Spec,
+    cascade: &Cascade,
+    topic: Topic,
+    to: AgentId,
+    options: &RiskOptions,
+) -> Result<Explanation, Unknown> {
     let (model, target) = (&spec.model, cascade.find(topic.fact(to)));
     let mut engines = Engines::new(model, cascade, options);
     let risk = engines.chances(cascade, &[target])?.remove(0);
@@ -34,7 +40,9 @@ pub fn explain(spec: &Spec, cascade: &Cascade, topic: Topic, to: AgentId, option
     let (mut cut, mut removals, mut minimal) = (Vec::new(), Vec::new(), true);
     match target.map(|target| (target, graph.cut(target))) {
         None => notes.push("no run of the network leads there.".into()),
-        Some((_, None)) => notes.push("that is an initial belief, so no removal changes it.".into()),
+        Some((_, None)) => {
+            notes.push("that is an initial belief, so no removal changes it.".into())
+        }
         Some((target, Some(Cut { parts, is_minimal }))) => {
             let parts = teller.likeliest_first(parts);
             let candidates = teller.candidates(&parts, &routes);
@@ -47,7 +55,11 @@ pub fn explain(spec: &Spec, cascade: &Cascade, topic: Topic, to: AgentId, option
         heading: engines.heading(cascade, topic, notes),
         to: teller.name(to),
         risk,
-        routes: routes.iter().filter(|route| !route.steps.is_empty()).map(|route| teller.route(route)).collect(),
+        routes: routes
+            .iter()
+            .filter(|route| !route.steps.is_empty())
+            .map(|route| teller.route(route))
+            .collect(),
         cut,
         minimal,
         removals,
@@ -75,7 +87,9 @@ impl Teller<'_> {
         let mut nearest: FxHashMap<_, _> = parts.iter().map(|&part| (part, u64::MAX)).collect();
         for step in &self.graph.steps {
             for part in self.graph.parts(step).into_iter().flatten() {
-                nearest.entry(part).and_modify(|least| *least = distances.through(step).min(*least));
+                nearest
+                    .entry(part)
+                    .and_modify(|least| *least = distances.through(step).min(*least));
             }
         }
         parts.sort_by_key(|part| nearest[part]);
@@ -86,32 +100,57 @@ impl Teller<'_> {
     /// routes, the rest of the first route, the rest of the cut, and the other routes.
     fn candidates(&self, cut: &IndexSet<Part>, routes: &[Route]) -> IndexSet<Part> {
         let on = |routes: &[Route]| -> Vec<Part> {
-            routes.iter().flat_map(|route| &route.steps).flat_map(|step| self.distinct_parts(step)).collect()
+            routes
+                .iter()
+                .flat_map(|route| &route.steps)
+                .flat_map(|step| self.distinct_parts(step))
+                .collect()
         };
         let (all, first) = (on(routes), on(&routes[..routes.len().min(1)]));
         let services = all.iter().filter(|part| matches!(part, Part::Service(_)));
         let crossings = all.iter().filter(|part| cut.contains(*part));
-        services.chain(crossings).chain(first.iter().take(MOST_REMOVALS / 4)).chain(cut).chain(&all).copied().collect()
+        services
+            .chain(crossings)
+            .chain(first.iter().take(MOST_REMOVALS / 4))
+            .chain(cut)
+            .chain(&all)
+            .copied()
+            .collect()
     }
 
     /// A step's parts, without a post and without a link that is the same as its rule or service.
     fn distinct_parts(&self, step: &Step) -> impl Iterator<Item = Part> {
         let [whole, link] = self.graph.parts(step);
         let instance = &self.cascade.instances[step.instance];
-        let is_only_link = whole.is_some() && self.graph.siblings(step).iter().all(|other| other.to == step.to);
+        let is_only_link =
+            whole.is_some() && self.graph.siblings(step).iter().all(|other| other.to == step.to);
         let feeds_sync = step.to.is_some_and(|to| self.is_sync(to));
         let is_post = matches!(instance.origin, Origin::Post(_));
         whole.into_iter().chain(link.filter(|_| !is_only_link && !feeds_sync && !is_post))
     }
 
-    fn removals(&self, engines: &mut Engines, target: FactId, candidates: &IndexSet<Part>, cut: &IndexSet<Part>, notes: &mut Vec<String>) -> Result<Vec<Removal>, Unknown> {
-        let affordable = (MAX_REMOVAL_STEPS / self.graph.steps.len().max(1)).clamp(FEWEST_REMOVALS, MOST_REMOVALS);
+    fn removals(
+        &self,
+        engines: &mut Engines,
+        target: FactId,
+        candidates: &IndexSet<Part>,
+        cut: &IndexSet<Part>,
+        notes: &mut Vec<String>,
+    ) -> Result<Vec<Removal>, Unknown> {
+        let affordable = (MAX_REMOVAL_STEPS / self.graph.steps.len().max(1))
+            .clamp(FEWEST_REMOVALS, MOST_REMOVALS);
         let tried = candidates.len().min(affordable);
         engines.sample.allowance = Some(REMOVAL_WORK / tried.max(1) as u64);
         let (mut cascade, mut removals) = (self.cascade.clone(), Vec::new());
         for &part in candidates.iter().take(tried) {
-            match without(&self.spec.model, &mut cascade, part, |rest| engines.chances(rest, &[Some(target)])) {
-                Ok(mut risks) => removals.push(Removal { part: self.part(part), in_cut: cut.contains(&part), risk: risks.remove(0) }),
+            match without(&self.spec.model, &mut cascade, part, |rest| {
+                engines.chances(rest, &[Some(target)])
+            }) {
+                Ok(mut risks) => removals.push(Removal {
+                    part: self.part(part),
+                    in_cut: cut.contains(&part),
+                    risk: risks.remove(0),
+                }),
                 Err(reason) if !engines.is_late() => return Err(reason),
                 Err(_) => {}
             }
@@ -139,18 +178,30 @@ impl Teller<'_> {
     fn part(&self, part: Part) -> PartView {
         let model = &self.spec.model;
         let (kind, agent, to, span) = match part {
-            Part::Service(agent) => (kind_of(&model.agents[agent]), agent, None, Some(model.agents[agent].span)),
+            Part::Service(agent) => {
+                (kind_of(&model.agents[agent]), agent, None, Some(model.agents[agent].span))
+            }
             Part::Rule(agent, index) => ("rule", agent, None, Some(model.rules[index].span)),
             Part::Link(from, to) => ("link", from, Some(self.name(to)), None),
         };
-        PartView { kind, agent: self.name(agent), to, place: span.map(|span| self.spec.sources.place(span)) }
+        PartView {
+            kind,
+            agent: self.name(agent),
+            to,
+            place: span.map(|span| self.spec.sources.place(span)),
+        }
     }
 
     fn route(&self, route: &Route) -> RouteView {
         RouteView {
             chance: route.chance(),
             conditional: route.is_conditional(),
-            agents: self.graph.stops(route).into_iter().map(|(agent, _)| self.name(agent)).collect(),
+            agents: self
+                .graph
+                .stops(route)
+                .into_iter()
+                .map(|(agent, _)| self.name(agent))
+                .collect(),
             steps: route.steps.iter().map(|step| self.step(step)).collect(),
         }
     }
@@ -159,15 +210,26 @@ impl Teller<'_> {
         let (model, from) = (&self.spec.model, self.graph.sender(step));
         let (kind, span) = match self.cascade.instances[step.instance].origin {
             Origin::Post(index) => ("post", model.posts[index].span),
-            Origin::Relay(_) => (if self.is_sync(from) { "sync" } else { "relay" }, model.agents[from].span),
-            Origin::Rule(index) => (if step.to.is_some() { "send" } else { "believe" }, model.rules[index].span),
+            Origin::Relay(_) => {
+                (if self.is_sync(from) { "sync" } else { "relay" }, model.agents[from].span)
+            }
+            Origin::Rule(index) => {
+                (if step.to.is_some() { "send" } else { "believe" }, model.rules[index].span)
+            }
         };
-        let is_denial = matches!(self.cascade.event(step.fact), Event::Fact(Fact::Believes { positive: false, .. }));
+        let is_denial = matches!(
+            self.cascade.event(step.fact),
+            Event::Fact(Fact::Believes { positive: false, .. })
+        );
         StepView {
             kind,
             from: self.name(from),
             to: step.to.map(|to| self.name(to)),
-            message: format!("{}{}", if is_denial { "!" } else { "" }, model.message_name(step.message)),
+            message: format!(
+                "{}{}",
+                if is_denial { "!" } else { "" },
+                model.message_name(step.message)
+            ),
             chance: step.chance,
             conditional: step.is_conditional,
             place: self.spec.sources.place(span),

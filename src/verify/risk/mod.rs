@@ -43,7 +43,11 @@ pub struct Topic {
 impl Topic {
     pub fn fact(self, agent: AgentId) -> Fact {
         let Topic { message, is_belief } = self;
-        if is_belief { Fact::Believes { agent, message, positive: true } } else { Fact::Received { agent, message } }
+        if is_belief {
+            Fact::Believes { agent, message, positive: true }
+        } else {
+            Fact::Received { agent, message }
+        }
     }
 }
 

@@ -18,11 +18,13 @@ pub fn find_message(model: &Model, cascade: &Cascade, name: &str) -> Result<Mess
         Event::Fact(fact) => Some(fact.message()),
         Event::Arrived { .. } => None,
     });
-    let known = plain.map(|each| each.first).chain(model.secrets.iter().map(|secret| secret.message));
+    let known =
+        plain.map(|each| each.first).chain(model.secrets.iter().map(|secret| secret.message));
     let messages = Vec::from_iter(BTreeSet::from_iter(known.chain(occurring)));
     let names: Vec<_> = messages.iter().map(|&message| model.message_name(message)).collect();
     let names: Vec<_> = names.iter().map(String::as_str).collect();
-    find(&names, name, "nobody in the spec sends or believes", "its messages are").map(|index| messages[index])
+    find(&names, name, "nobody in the spec sends or believes", "its messages are")
+        .map(|index| messages[index])
 }
 
 /// `person`, `avatar`, `service`, or `sync` for a service that relays from one agent to one other.
@@ -30,7 +32,11 @@ pub(super) fn kind_of(agent: &Agent) -> &'static str {
     match agent.kind {
         AgentKind::Person => "person",
         AgentKind::Avatar { .. } => "avatar",
-        AgentKind::Service if agent.relay && agent.context.len() == 1 && agent.content.len() == 1 => "sync",
+        AgentKind::Service
+            if agent.relay && agent.context.len() == 1 && agent.content.len() == 1 =>
+        {
+            "sync"
+        }
         AgentKind::Service => "service",
     }
 }
@@ -45,9 +51,15 @@ fn find(names: &[&str], name: &str, complaint: &str, listing: &str) -> Result<us
     let found = names.iter().position(|each| *each == name);
     found.or_else(|| names.iter().position(|each| tidy(each) == wanted)).ok_or_else(|| {
         let advice = match names {
-            [] => "declare agents and a message, and add `post MESSAGE from AGENT to AGENTS;`".into(),
+            [] => {
+                "declare agents and a message, and add `post MESSAGE from AGENT to AGENTS;`".into()
+            }
             _ => format!("{listing} {}", listed(names)),
         };
-        Diagnostic::new(usage::NOT_IN_SPEC, format!("{complaint} `{name}`")).suggest(name, names.iter().copied(), advice)
+        Diagnostic::new(usage::NOT_IN_SPEC, format!("{complaint} `{name}`")).suggest(
+            name,
+            names.iter().copied(),
+            advice,
+        )
     })
 }

@@ -9,8 +9,8 @@ use super::ranking::{is_ranked, rank_among};
 use super::{RiskOptions, Topic, Unknown, explain};
 use crate::emit::report::findings::{Exposure, Map, Place, Section, Way};
 use crate::model::{AgentId, AgentKind, Check, Fact, MessageId, Model, Term};
-use crate::network::explain::{Graph, Route};
 use crate::network::Cascade;
+use crate::network::explain::{Graph, Route};
 use crate::spec::Spec;
 
 /// A network with more agents or links than this is drawn only in part.
@@ -27,7 +27,8 @@ pub fn topics(model: &Model) -> Vec<Topic> {
         _ => Some((fact.message(), matches!(fact, Fact::Believes { .. }))),
     });
     let secrets = model.secrets.iter().map(|secret| received(secret.message));
-    let all: IndexSet<_> = secrets.chain(asked).chain(model.posts.iter().map(|post| received(post.message))).collect();
+    let all: IndexSet<_> =
+        secrets.chain(asked).chain(model.posts.iter().map(|post| received(post.message))).collect();
     all.into_iter().map(|(message, is_belief)| Topic { message, is_belief }).collect()
 }
 
@@ -36,7 +37,11 @@ fn asked_facts(model: &Model) -> impl Iterator<Item = Fact> {
     let checks = model.checks.iter().filter(|check| !check.is_about_knowledge());
     let facts_of = |check: &Check| -> Vec<Fact> {
         let terms = model.terms.reachable([check.question.term()]).into_iter();
-        terms.filter_map(|term| if let Term::Fact(fact) = model.terms[term] { Some(fact) } else { None }).collect()
+        terms
+            .filter_map(
+                |term| if let Term::Fact(fact) = model.terms[term] { Some(fact) } else { None },
+            )
+            .collect()
     };
     let mut each: Vec<_> = checks.map(facts_of).collect();
     each.sort_by_key(Vec::len);
@@ -44,32 +49,51 @@ fn asked_facts(model: &Model) -> impl Iterator<Item = Fact> {
 }
 
 /// Without `to`, the story is that of the outsider at most risk, or else of whom the checks ask about.
-pub fn overview(spec: &Spec, cascade: &Cascade, topic: Topic, to: Option<AgentId>, options: &RiskOptions) -> Result<Section, Unknown> {
+pub fn overview(
+    spec: &Spec,
+    cascade: &Cascade,
+    topic: Topic,
+    to: Option<AgentId>,
+    options: &RiskOptions,
+) -> Result<Section, Unknown> {
     let model = &spec.model;
     let graph = Graph::new(model, cascade, topic.message);
     let whole = whole_network(model, &graph);
     let is_drawn = |agent| whole.is_some() || to == Some(agent) || !is_avatar(model, agent);
     let agents: Vec<_> = model.agent_ids().filter(|&agent| is_drawn(agent)).collect();
     let (mut ranking, order) = rank_among(model, cascade, topic, &agents, options)?;
-    let exposures: FxHashMap<_, _> = order.iter().copied().zip(std::mem::take(&mut ranking.agents)).collect();
+    let exposures: FxHashMap<_, _> =
+        order.iter().copied().zip(std::mem::take(&mut ranking.agents)).collect();
     let mut ranked: Vec<_> = order.into_iter().filter(|&agent| is_ranked(model, agent)).collect();
     ranking.agents = ranked.iter().map(|agent| exposures[agent].clone()).collect();
 
     ranked.retain(|&agent| exposures[&agent].chance.interval[1] > 0.0 && !exposures[&agent].poster);
-    ranked.sort_by_key(|agent| (!exposures[agent].outsider, !exposures[agent].outsider && exposures[agent].chance.value == 1.0));
+    ranked.sort_by_key(|agent| {
+        (
+            !exposures[agent].outsider,
+            !exposures[agent].outsider && exposures[agent].chance.value == 1.0,
+        )
+    });
     let asked = || {
         let mut subjects = asked_facts(model).filter_map(|fact| match fact {
-            Fact::Received { agent, .. } | Fact::Believes { agent, .. } if fact == topic.fact(agent) => Some(agent),
+            Fact::Received { agent, .. } | Fact::Believes { agent, .. }
+                if fact == topic.fact(agent) =>
+            {
+                Some(agent)
+            }
             _ => None,
         });
         subjects.find(|&agent| is_drawn(agent))
     };
     let outsider = ranked.first().copied().filter(|agent| exposures[agent].outsider);
     let focus = to.or(outsider).or_else(asked).or(ranked.first().copied());
-    let explanation = focus.map(|agent| explain(spec, cascade, topic, agent, options)).transpose()?;
+    let explanation =
+        focus.map(|agent| explain(spec, cascade, topic, agent, options)).transpose()?;
 
     let distances = graph.distances();
-    let routes_to = |agent, count| cascade.find(topic.fact(agent)).map_or(Vec::new(), |fact| distances.routes(fact, count));
+    let routes_to = |agent, count| {
+        cascade.find(topic.fact(agent)).map_or(Vec::new(), |fact| distances.routes(fact, count))
+    };
     let has_routes = explanation.as_ref().is_some_and(|found| !found.routes.is_empty());
     let routes = focus.filter(|_| has_routes).map_or(Vec::new(), |agent| routes_to(agent, ROUTES));
     let mut sketch = Sketch::default();
@@ -82,7 +106,10 @@ pub fn overview(spec: &Spec, cascade: &Cascade, topic: Topic, to: Option<AgentId
         }
         None => {
             let others = ranked.iter().take(BYSTANDERS).flat_map(|&agent| routes_to(agent, 1));
-            routes.into_iter().chain(others).for_each(|route| sketch.follow(&graph, &route, &is_drawn));
+            routes
+                .into_iter()
+                .chain(others)
+                .for_each(|route| sketch.follow(&graph, &route, &is_drawn));
         }
     }
     let map = sketch.finish(model, &exposures, marked, whole.is_some());
@@ -109,7 +136,10 @@ fn whole_network(model: &Model, graph: &Graph) -> Option<Ways> {
         }
     }
     for from in model.agent_ids() {
-        model.agents[from].content.iter().for_each(|link| _ = ways.entry((from, link.to)).or_default());
+        model.agents[from]
+            .content
+            .iter()
+            .for_each(|link| _ = ways.entry((from, link.to)).or_default());
     }
     (ways.len() <= MOST_WAYS).then_some(ways)
 }
@@ -141,8 +171,17 @@ impl Sketch {
     }
 
     /// The first `marked` ways are the likeliest route.
-    fn finish(self, model: &Model, exposures: &FxHashMap<AgentId, Exposure>, marked: usize, is_whole: bool) -> Map {
-        let place = |&agent: &AgentId| Place { kind: kind_of(&model.agents[agent]), exposure: exposures[&agent].clone() };
+    fn finish(
+        self,
+        model: &Model,
+        exposures: &FxHashMap<AgentId, Exposure>,
+        marked: usize,
+        is_whole: bool,
+    ) -> Map {
+        let place = |&agent: &AgentId| Place {
+            kind: kind_of(&model.agents[agent]),
+            exposure: exposures[&agent].clone(),
+        };
         let ways = self.ways.iter().enumerate().filter_map(|(index, ((from, to), &chance))| {
             let (from, to) = (self.places.get_index_of(from)?, self.places.get_index_of(to)?);
             Some(Way { from, to, chance, is_on_route: index < marked })

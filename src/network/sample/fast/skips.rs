@@ -54,10 +54,13 @@ impl Table {
                 links.extend(
                     circuit.sure[wide(&arm.sure)].iter().chain(&circuit.links[wide(&arm.links)]),
                 );
-                link_hurdles
-                    .extend(chances.map(|chance| {
-                        if chance < highest { (highest / chance).ln() } else { 0.0 }
-                    }));
+                link_hurdles.extend(
+                    chances.map(
+                        |chance| {
+                            if chance < highest { (highest / chance).ln() } else { 0.0 }
+                        },
+                    ),
+                );
             }
             let (end, stride) = (links.len() as u32, (-1.0 / (-highest).ln_1p()).abs().min(1e300));
             starts.push(Walk { next, end, stride, lane: 0 });
