@@ -1,6 +1,27 @@
-//! socc compiles questions about who can learn what.
+//! socc compiles questions about who can learn what: how likely a leak is, who can know a secret,
+//! and whether a log shows that it happened.
+//!
+//! [`Spec`] loads, compiles, checks and monitors. The `socc` command has the other options.
+//!
+//! ```
+//! let spec = socc::Spec::parse(
+//!     "net.spec",
+//!     "agent bob, alice, jim;
+//!      message gripe;
+//!      post gripe from bob to alice;
+//!      rules for alice { when received gripe { chance 0.25: send gripe to jim; } }
+//!      check leak: P=? [ F jim received gripe ];",
+//!     &[],
+//! )?;
+//! assert_eq!(spec.check("leak")?.value, Some(0.25));
+//! # Ok::<(), socc::Error>(())
+//! ```
 
+#![warn(missing_docs)]
+
+mod api;
 mod cli;
+mod comparison;
 mod compile;
 mod diagnostic;
 mod elaborate;
@@ -22,7 +43,12 @@ mod syntax;
 mod temporal;
 mod verify;
 
+pub use api::{Answer, Error, Event, File, Spec};
+pub use compile::Target;
+pub use verify::Verdict;
+
 #[cfg(fuzzing)]
+#[allow(missing_docs, reason = "only the fuzz targets see it")]
 pub mod fuzzing;
 
 /// The `socc` binary's entry point; not part of the library's API.

@@ -1,6 +1,6 @@
 //! The dependency file that make and ninja read.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
 
@@ -20,7 +20,8 @@ pub fn rule<'a>(
     Ok(text)
 }
 
-fn escaped(path: &PathBuf) -> Result<String> {
+fn escaped(path: impl AsRef<Path>) -> Result<String> {
+    let path = path.as_ref();
     let Some(text) = path.to_str().filter(|text| !text.contains(['\n', '\r', '\t', ';'])) else {
         let message = format!("a dependency file cannot name `{}`", path.display());
         return Err(Diagnostic::new(usage::BAD_OPTION, message)

@@ -89,6 +89,7 @@ impl From<Diagnostic> for Stop {
 
 type Outcome<T = Exit> = Result<T, Stop>;
 
+/// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     let command = Cli::parse().command;
     let outcome = crate::stack::with_room(|| match command {

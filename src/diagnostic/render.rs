@@ -38,7 +38,13 @@ impl Diagnostic {
             }
         }
         let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
-        renderer.render(&[group])
+        let text = renderer.render(&[group]);
+        if !self.labels.is_empty() || self.data_line.is_some() {
+            return text;
+        }
+        // Without a place there is no margin to continue.
+        let is_margin = |line: &&str| line.contains('|') && !line.contains([':', '=']);
+        Vec::from_iter(text.lines().filter(|line| !is_margin(line))).join("\n")
     }
 
     fn snippets<'a>(&'a self, sources: &'a Sources) -> Vec<Snippet<'a, Annotation<'a>>> {

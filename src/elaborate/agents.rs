@@ -193,9 +193,7 @@ impl<'a> Elaborator<'a> {
                     full_name.match_indices("][").map(|(at, _)| full_name[..=at].to_owned()),
                 );
             }
-            _ => {
-                drop(self.declare(&declared.name, word, whole, Meaning::Value(Value::Agent(agent))))
-            }
+            _ => _ = self.declare(&declared.name, word, whole, Meaning::Value(Value::Agent(agent))),
         }
         Ok(agent)
     }

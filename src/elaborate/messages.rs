@@ -216,7 +216,7 @@ impl<'a> Elaborator<'a> {
                     parts.extend(messages.parts.get(part).into_iter().flatten());
                 }
                 Term::Not(inner) if let Term::Message(part) = terms[*inner] => {
-                    drop(parts.insert((part, false)))
+                    _ = parts.insert((part, false))
                 }
                 _ => return Ok(()),
             }

@@ -2,10 +2,9 @@
 //! unless an earlier operand guards it.
 
 use num_bigint::BigInt;
-use num_traits::{Euclid, One, Zero};
+use num_traits::{One, Zero};
 
 use super::{Comparison, Features, Term, TermId, Terms};
-use crate::source::Span;
 
 /// Wider operands stay nested, so that macros which share them cannot double a term's size.
 const FLATTENED: usize = 16;
@@ -92,11 +91,6 @@ impl Terms {
         if flipped { self.not(parity) } else { parity }
     }
 
-    pub fn implies(&mut self, premise: TermId, conclusion: TermId) -> TermId {
-        let absent = self.not(premise);
-        self.or([absent, conclusion])
-    }
-
     pub fn iff(&mut self, left: TermId, right: TermId) -> TermId {
         let differ = self.xor([left, right]);
         self.not(differ)
@@ -175,20 +169,6 @@ impl Terms {
             (Some(a), _) if a.is_one() => right,
             (_, Some(b)) if b.is_one() => left,
             _ => self.add(Term::Product(left, right)),
-        }
-    }
-
-    pub fn div(&mut self, left: TermId, right: TermId, span: Span) -> TermId {
-        match (self.as_integer(left), self.as_integer(right)) {
-            (Some(a), Some(b)) if !b.is_zero() => self.add(Term::Int(a.div_euclid(b))),
-            _ => self.add(Term::Div(left, right, span)),
-        }
-    }
-
-    pub fn modulo(&mut self, left: TermId, right: TermId, span: Span) -> TermId {
-        match (self.as_integer(left), self.as_integer(right)) {
-            (Some(a), Some(b)) if !b.is_zero() => self.add(Term::Int(a.rem_euclid(b))),
-            _ => self.add(Term::Mod(left, right, span)),
         }
     }
 

@@ -4,8 +4,6 @@
 //! which they were written, because earlier operands guard later ones. `a -> b` is `Or(!a, b)`,
 //! `a <-> b` is `!Xor(a, b)`, `Kw` and `EK` are spelt out, and constants are folded.
 
-use std::cmp::Ordering;
-
 use indexmap::IndexSet;
 use num_bigint::BigInt;
 use num_rational::BigRational;
@@ -15,6 +13,7 @@ use super::{
     AgentId, AgentSet, ArrayId, ChanceId, EnumId, Fact, LocalAtom, MessageId, MonitorId, ProgramId,
     PropId, VarId, id,
 };
+pub use crate::comparison::Comparison;
 use crate::source::Span;
 
 id!(TermId);
@@ -89,70 +88,6 @@ pub enum Term {
     Number(BigRational),
     /// Every member of a list is one of the constants.
     Within(TermId, Box<[TermId]>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
-pub enum Comparison {
-    #[serde(rename = "==")]
-    Equal,
-    /// Kept apart from `!Equal` only in record terms, where a missing field makes both false.
-    #[serde(rename = "!=")]
-    NotEqual,
-    #[serde(rename = "<")]
-    Less,
-    #[serde(rename = "<=")]
-    AtMost,
-    #[serde(rename = ">")]
-    Greater,
-    #[serde(rename = ">=")]
-    AtLeast,
-}
-
-impl Comparison {
-    /// Whether it holds between two values that are ordered so.
-    pub fn accepts(self, order: Ordering) -> bool {
-        match self {
-            Comparison::Equal => order.is_eq(),
-            Comparison::NotEqual => order.is_ne(),
-            Comparison::Less => order.is_lt(),
-            Comparison::AtMost => order.is_le(),
-            Comparison::Greater => order.is_gt(),
-            Comparison::AtLeast => order.is_ge(),
-        }
-    }
-
-    /// The same comparison with its sides exchanged.
-    pub fn flipped(self) -> Comparison {
-        match self {
-            Comparison::Less => Comparison::Greater,
-            Comparison::AtMost => Comparison::AtLeast,
-            Comparison::Greater => Comparison::Less,
-            Comparison::AtLeast => Comparison::AtMost,
-            symmetric => symmetric,
-        }
-    }
-
-    pub fn negated(self) -> Comparison {
-        match self {
-            Comparison::Equal => Comparison::NotEqual,
-            Comparison::NotEqual => Comparison::Equal,
-            Comparison::Less => Comparison::AtLeast,
-            Comparison::AtMost => Comparison::Greater,
-            Comparison::Greater => Comparison::AtMost,
-            Comparison::AtLeast => Comparison::Less,
-        }
-    }
-
-    pub fn symbol(self) -> &'static str {
-        match self {
-            Comparison::Equal => "==",
-            Comparison::NotEqual => "!=",
-            Comparison::Less => "<",
-            Comparison::AtMost => "<=",
-            Comparison::Greater => ">",
-            Comparison::AtLeast => ">=",
-        }
-    }
 }
 
 /// What occurs anywhere in a term, known without walking it. It does not look into programs,

@@ -29,10 +29,11 @@ impl Extremes {
             },
             _ => return Extremes::default(),
         };
-        let Some(flow) = Flow::of(cascade, std::slice::from_ref(goal)) else {
+        let Some(mut flow) = Flow::unreduced(cascade, std::slice::from_ref(goal)) else {
             return Extremes::default();
         };
         let Some(rounds) = within.filter(|&rounds| rounds < cascade.longest_run()) else {
+            flow.trim();
             let target = flow.targets[0];
             return Extremes {
                 is_zero: flow.is_possible(target).map(|possible| !possible),

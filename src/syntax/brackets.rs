@@ -1,7 +1,7 @@
 //! A first pass over a file: brackets match and nest within the limit, and quotes and comments end.
 //! The parser's recovery relies on that, and an unclosed bracket is best shown where it opens.
 
-use super::{MAX_NESTING, too_deep};
+use super::{MAX_NESTING, MAX_TOKENS, too_deep, too_long};
 use crate::diagnostic::{Diagnostic, Result, codes::language};
 use crate::source::{FileId, Span};
 
@@ -17,8 +17,14 @@ pub fn check(file: FileId, text: &str) -> Result<()> {
         unclosed(at, &format!("`{}`", bytes[at] as char), &format!("`{}`", closer(bytes[at])))
     };
     let mut open: Vec<usize> = Vec::new();
-    let mut at = 0;
+    let (mut at, mut tokens) = (0, 0);
     while at < bytes.len() {
+        let is_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii();
+        let continues_word = at > 0 && is_word(bytes[at]) && is_word(bytes[at - 1]);
+        tokens += usize::from(!continues_word && !bytes[at].is_ascii_whitespace());
+        if tokens > MAX_TOKENS {
+            return Err(too_long(Span::new(file, at, at)));
+        }
         let rest = &text.as_bytes()[at..];
         at += match rest {
             [b'/', b'/', ..] => memchr::memchr(b'\n', rest).unwrap_or(rest.len()),

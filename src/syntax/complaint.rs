@@ -78,7 +78,15 @@ pub fn explain(file: FileId, text: &str, start: usize, error: &Error<Rule>) -> D
         return unknown_statement(first, Span::new(file, start, start + first.len()), found);
     }
 
-    let wanted = wanted(positives);
+    // After a keyword, the parser has also tried it as a variable or a program's name.
+    let as_name = [Rule::becomes, Rule::semicolon, Rule::open_bracket];
+    let is_meant = |rule: &Rule| {
+        !(after_first
+            && STATEMENT_WORDS.contains(&first)
+            && first != "relay"
+            && as_name.contains(rule))
+    };
+    let wanted = wanted(&Vec::from_iter(positives.iter().copied().filter(is_meant)));
     let shown = match found {
         "" => "the end of the file".to_owned(),
         _ => {
@@ -176,6 +184,7 @@ fn without_trailing_comments(mut text: &str) -> &str {
 fn wanted(rules: &[Rule]) -> Vec<String> {
     let mut wanted: Vec<String> = Vec::new();
     let after_operand = rules.contains(&Rule::at);
+    let after_expression = rules.contains(&Rule::kw_asks);
     for &rule in rules {
         let continues = matches!(
             rule,
@@ -186,7 +195,9 @@ fn wanted(rules: &[Rule]) -> Vec<String> {
                 | Rule::kw_sent
                 | Rule::kw_believes
         );
-        let description = describe(rule).filter(|_| !(after_operand && continues));
+        let description = describe(rule).filter(|_| {
+            !(after_operand && continues || after_expression && rule == Rule::kw_within)
+        });
         wanted.extend(description.filter(|new| !wanted.contains(new)));
     }
     if wanted.is_empty() {
@@ -217,7 +228,7 @@ fn describe(rule: Rule) -> Option<String> {
         branch | single_branch => "a branch such as `0.5: send m to a;`",
         expr | single_expr | unit | comparison | sum | factor | operand | list | signed
         | negatable | number | parenthesised | fraction | binder => "an expression",
-        kw_U | kw_W | kw_R | kw_S | kw_div | kw_B => return None,
+        kw_U | kw_W | kw_R | kw_S | kw_div | kw_B | kw_asks | kw_in => return None,
         _ => return format!("{rule:?}").strip_prefix("kw_").map(|keyword| format!("`{keyword}`")),
     };
     Some(phrase.into())

@@ -3,8 +3,8 @@
 
 use super::reader::{Pair, Parts, Reader};
 use super::{Connective, Expr, ExprKind, Modality, Relation, Rule, Temporal, Verb};
+use crate::comparison::Comparison;
 use crate::diagnostic::{Diagnostic, Result, codes::language};
-use crate::model::Comparison;
 use crate::source::{Span, abbreviate};
 
 impl<'t> Reader<'t> {

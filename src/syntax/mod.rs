@@ -15,7 +15,7 @@ pub use expression::number_too_large;
 pub use grammar::{Grammar, Rule};
 pub use tree::*;
 
-use crate::diagnostic::{Diagnostic, Result, codes::language};
+use crate::diagnostic::{Diagnostic, Result, codes::language, counted};
 use crate::source::{FileId, Span};
 use reader::Reader;
 
@@ -28,7 +28,7 @@ mod grammar {
 /// How deep brackets, blocks and prefix operators may nest.
 pub const MAX_NESTING: usize = 1000;
 /// Bulk data belongs in graph files, which are read without building a tree.
-pub const MAX_SOURCE_BYTES: usize = 8 << 20;
+pub const MAX_TOKENS: usize = 2_000_000;
 
 /// Parses a whole file. After a statement that is wrong it goes on, to report several at once.
 pub fn parse(file: FileId, text: &str) -> Result<Block, Vec<Diagnostic>> {
@@ -47,12 +47,6 @@ pub fn parse_expression(file: FileId, text: &str) -> Result<Expr> {
 
 impl<'t> Reader<'t> {
     fn start(&self, rule: Rule) -> Result<reader::Pair<'t>> {
-        if self.text.len() > MAX_SOURCE_BYTES {
-            let message = format!("this file is larger than {} MiB", MAX_SOURCE_BYTES >> 20);
-            return Err(Diagnostic::new(language::LIMIT, message)
-                .at(Span::new(self.file, 0, 0))
-                .help("keep a large graph in a file of its own: `network n from \"edges.csv\";`"));
-        }
         brackets::check(self.file, self.text)?;
         match Grammar::parse(rule, self.text) {
             Ok(mut pairs) => Ok(pairs.next().expect("a parse yields its rule")),
@@ -65,4 +59,12 @@ fn too_deep(span: Span) -> Diagnostic {
     Diagnostic::new(language::LIMIT, format!("this nests more than {MAX_NESTING} deep"))
         .at(span)
         .help("name the inner parts with `def`, or use a big operator such as `all(i in S: …)`")
+}
+
+fn too_long(span: Span) -> Diagnostic {
+    let message =
+        format!("this file has more than {}", counted(MAX_TOKENS, "", "words and symbols"));
+    Diagnostic::new(language::LIMIT, message)
+        .at(span)
+        .help("keep a large graph in a file of its own: `network n from \"edges.csv\";`")
 }

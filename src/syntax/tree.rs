@@ -2,7 +2,7 @@
 
 use num_rational::BigRational;
 
-use crate::model::Comparison;
+use crate::comparison::Comparison;
 use crate::source::Span;
 
 #[derive(Clone, Debug)]

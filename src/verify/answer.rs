@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 use crate::diagnostic::counted;
 use crate::number::rounded;
 
+/// What a check came to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {

@@ -56,6 +56,22 @@ pub struct CheckOptions {
     pub sample: SampleOptions,
 }
 
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+
+impl Default for CheckOptions {
+    fn default() -> Self {
+        let (engine, solver, sample) = Default::default();
+        CheckOptions {
+            engine,
+            solver,
+            timeout: DEFAULT_TIMEOUT,
+            keep: None,
+            literal: false,
+            sample,
+        }
+    }
+}
+
 /// An error is bad input; a check that merely has no answer is `unknown`.
 pub fn answer(spec: &Spec, check: &Check, options: &CheckOptions) -> Result<Answer> {
     let started = Instant::now();

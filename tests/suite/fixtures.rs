@@ -199,3 +199,11 @@ fn shortened(text: &str) -> String {
         end.join("\n")
     )
 }
+
+/// These are copies of released specs. A release that cannot read them has broken its promise.
+#[test]
+fn released_specs_still_give_their_answers() {
+    for name in ["leak2_sync", "beliefs", "traps", "boss", "calendar", "parking"] {
+        assert_headers(&format!("compat/specs/{name}.spec"));
+    }
+}

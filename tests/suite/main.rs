@@ -1,8 +1,12 @@
 //! End-to-end tests. They run the `socc` binary as a user would, in one test program so that it
 //! links once.
 
+mod architecture;
+mod command_line;
+mod docs;
 mod fixtures;
 mod knowledge;
+mod language;
 mod monitors;
 mod network;
 mod sampling;

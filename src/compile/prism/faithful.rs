@@ -4,11 +4,13 @@
 //! which branch it took), and a fact is a formula over the decisions that cause it. A broadcast is
 //! then one variable, however many receive it.
 
+use rustc_hash::FxHashMap;
+
 use super::{Output, Vocabulary, describe};
 use crate::emit::comment;
 use crate::emit::prism::expression::{self, all, any};
 use crate::emit::prism::{Command, Definition, Module, Rewards, Variable};
-use crate::model::Fact;
+use crate::model::{ChanceId, Fact};
 use crate::network::{Action, Cascade, Condition, Event, FactId, Instance, Quantity};
 
 pub struct Faithful<'a> {
@@ -21,10 +23,14 @@ pub struct Faithful<'a> {
     /// propose it in the round just past.
     causes: Vec<Vec<String>>,
     opposite: Vec<Option<FactId>>,
-    /// For each decision: it is about to be made.
-    due: Vec<String>,
+    /// For each decision: it is about to be made. Kept only for a model with rewards.
+    due: Option<Vec<String>>,
     /// The formula that holds in the first state that repeats, and the label of those after it.
     end: Option<(String, String)>,
+    /// For the first module of the instance at hand.
+    comment: Option<String>,
+    /// The updates of a choice, with `#` for its variable. Most choices have the same chances.
+    draws: FxHashMap<Vec<ChanceId>, String>,
 }
 
 /// Where in an instance's action a walk is.
@@ -39,7 +45,7 @@ struct Position<'a> {
 }
 
 impl<'a> Faithful<'a> {
-    pub fn new(mut output: Output<'a>, cascade: &'a Cascade) -> Self {
+    pub fn new(mut output: Output<'a>, cascade: &'a Cascade, has_rewards: bool) -> Self {
         let size = cascade.events.len();
         let (mut occurs, mut opposite) = (vec![false; size], vec![None; size]);
         cascade.initial.iter().for_each(|fact| occurs[fact.index()] = true);
@@ -64,13 +70,16 @@ impl<'a> Faithful<'a> {
             labels,
             causes,
             opposite,
-            due: Vec::new(),
+            due: has_rewards.then(Vec::new),
+            comment: None,
+            draws: FxHashMap::default(),
             end: None,
         };
         let mut instances: Vec<_> = cascade.instances.iter().collect();
         instances.sort_by_key(|instance| instance.agent);
         for instance in instances {
             let trigger = &model.condition(&instance.condition);
+            model.comment = Some(describe(model.output.spec, instance));
             let position = Position { instance, trigger, outcomes: Vec::new(), tests: Vec::new() };
             model.action(&instance.action, &position, &mut None);
         }
@@ -112,12 +121,7 @@ impl<'a> Faithful<'a> {
                 action.for_each_effect(&mut |fact| self.causes[fact.index()].push(cause.clone()));
             }
             Action::Choose(branches) => {
-                let (chances, none) = (&self.output.spec.model.chances, branches.len() as u32 + 1);
-                let template: Vec<_> = (1..)
-                    .zip(branches)
-                    .map(|(outcome, (chance, _))| (&chances[*chance], format!("(#'={outcome})")))
-                    .collect();
-                let draw = self.output.chances.distribution(&template, &format!("(#'={none})"));
+                let (draw, none) = (self.draw(branches), branches.len() as u32 + 1);
                 let variable = self.decision(at, "choice", none, |variable| {
                     vec![(None, draw.replace('#', variable))]
                 });
@@ -144,6 +148,23 @@ impl<'a> Faithful<'a> {
         }
     }
 
+    fn draw(&mut self, branches: &[(ChanceId, Action)]) -> String {
+        let Output { spec, chances, .. } = &self.output;
+        let updates = |ids: &Vec<ChanceId>| {
+            let update = |(outcome, id): (usize, &ChanceId)| {
+                (&spec.model.chances[*id], format!("(#'={outcome})"))
+            };
+            chances.distribution(
+                &Vec::from_iter((1..).zip(ids).map(update)),
+                &format!("(#'={})", ids.len() + 1),
+            )
+        };
+        self.draws
+            .entry(branches.iter().map(|(chance, _)| *chance).collect())
+            .or_insert_with_key(updates)
+            .clone()
+    }
+
     /// Adds a module with one variable, which leaves 0 in the round in which the instance fires.
     /// Off the branch of an `if`, it goes straight to its highest value.
     fn decision(
@@ -161,7 +182,8 @@ impl<'a> Faithful<'a> {
         } else {
             format!("{variable}=0 & {}", at.trigger)
         };
-        let guard = |tests: &[String]| [std::slice::from_ref(&due), tests].concat().join(" & ");
+        let guard =
+            |tests: &[String]| tests.iter().fold(due.clone(), |guard, test| guard + " & " + test);
         let mut commands = Vec::new();
         for (test, updates) in cases(&variable) {
             commands.push(Command {
@@ -176,10 +198,10 @@ impl<'a> Faithful<'a> {
             });
         }
         commands.push(Command { guard: format!("!({due})"), updates: "true".into() });
-        self.due.push(format!("({due})"));
-        self.output.file.modules.push(Module {
+        self.due.iter_mut().for_each(|all| all.push(format!("({due})")));
+        self.output.file.add(&Module {
             name: module,
-            comment: Some(describe(self.output.spec, at.instance)),
+            comment: self.comment.take(),
             action: ROUND,
             variables: vec![Variable {
                 name: variable.clone(),
@@ -214,7 +236,7 @@ impl<'a> Faithful<'a> {
         why: &str,
     ) -> String {
         let name = self.output.names.fresh(prefix, subject);
-        self.output.file.modules.push(Module {
+        self.output.file.add(&Module {
             name: self.output.names.fresh("memory", subject),
             comment: Some(comment(&format!("{subject}: {why}"))),
             action: ROUND,
@@ -271,7 +293,7 @@ impl<'a> Faithful<'a> {
     }
 
     pub fn finish(mut self) -> Output<'a> {
-        if self.output.file.modules.is_empty() {
+        if !self.output.file.has_modules() {
             self.latch(
                 "idle",
                 "network",
@@ -285,6 +307,7 @@ impl<'a> Faithful<'a> {
 }
 
 const ROUND: &str = "step";
+const MOST_REWARD_CASES: i64 = 1000;
 
 impl<'a> Vocabulary<'a> for Faithful<'a> {
     fn output(&mut self) -> &mut Output<'a> {
@@ -307,7 +330,7 @@ impl<'a> Vocabulary<'a> for Faithful<'a> {
             let quiet = self.output.names.unique("nothing_fires".into());
             self.output.file.formulas.push(Definition {
                 name: quiet.clone(),
-                value: format!("(!{})", any(&self.due)),
+                value: format!("(!{})", any(&self.due.take().unwrap_or_default())),
                 comment: None,
             });
             let over = self.latch(
@@ -327,10 +350,22 @@ impl<'a> Vocabulary<'a> for Faithful<'a> {
         let (last_state, over) = self.end.clone().unwrap_or_default();
         let name = self.output.names.fresh("value", check);
         let earned = expression::quantity(value, &|fact| self.fact(fact));
-        self.output
-            .file
-            .rewards
-            .push(Rewards { name: name.clone(), items: vec![(last_state, earned)] });
+        let items = match value.bounds() {
+            // Storm's exact mode has `mod` in a guard but not in a reward.
+            (low, high) if earned.contains("mod(") && high - low <= MOST_REWARD_CASES => {
+                let formula = self.output.names.fresh("final", check);
+                self.output.file.formulas.push(Definition {
+                    name: formula.clone(),
+                    value: earned,
+                    comment: None,
+                });
+                (low..=high)
+                    .map(|each| (format!("{last_state} & {formula}=({each})"), each.to_string()))
+                    .collect()
+            }
+            _ => vec![(last_state, earned)],
+        };
+        self.output.file.rewards.push(Rewards { name: name.clone(), items });
         (name, over)
     }
 }

@@ -85,7 +85,7 @@ pub fn files(
     let whole = spec.cascade()?;
     let sliced;
     let output = Output::new(spec);
-    let (form, mut output, properties) = match circuit(whole, queries).filter(|_| reduce) {
+    let (form, mut output, properties) = match reduce.then(|| circuit(whole, queries)).flatten() {
         Some((weighted, is_expectation)) => {
             let mut model = Reduced::new(output, whole, weighted, is_expectation);
             let properties = properties(&mut model, queries, whole)?;
@@ -95,7 +95,13 @@ pub fn files(
             sliced =
                 reduce.then(|| whole.sliced(queries.iter().flat_map(|(_, query)| query.facts())));
             let cascade = sliced.as_ref().unwrap_or(whole);
-            let mut model = Faithful::new(output, cascade);
+            let mut model = Faithful::new(
+                output,
+                cascade,
+                queries
+                    .iter()
+                    .any(|(_, query)| matches!(query, Query::Value(Measure::Expectation(_)))),
+            );
             let properties = properties(&mut model, queries, cascade)?;
             (if reduce { Form::Sliced } else { Form::Faithful }, model.finish(), properties)
         }

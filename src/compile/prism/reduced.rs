@@ -219,7 +219,7 @@ impl<'a> Reduced<'a> {
         };
         let file = &mut self.output.file;
         file.formulas.push(first_due);
-        file.modules.push(module);
+        file.add(&module);
         file.labels.push(Definition { name: self.final_label.clone(), value, comment: None });
     }
 

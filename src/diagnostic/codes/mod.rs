@@ -21,3 +21,65 @@ pub mod language;
 pub mod monitor;
 pub mod network;
 pub mod usage;
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use super::*;
+
+    const AREAS: [(&str, &[Code]); 6] = [
+        ("The language", language::ALL),
+        ("Networks and probabilities", network::ALL),
+        ("Knowledge", knowledge::ALL),
+        ("Monitors and logs", monitor::ALL),
+        ("Reading files", input::ALL),
+        ("The command line", usage::ALL),
+    ];
+
+    const INTRODUCTION: &str = "# Diagnostic codes
+
+`E` is an error (exit code 2), `W` a warning (an error under `--deny-warnings`) and `N` a note. A code
+keeps its meaning in every release. This page is generated from `src/diagnostic/codes/` by
+`INSTA_UPDATE=always cargo test --lib codes`.
+";
+
+    fn root() -> &'static Path {
+        Path::new(env!("CARGO_MANIFEST_DIR"))
+    }
+
+    #[test]
+    fn the_page_of_codes_is_current() {
+        let mut page = INTRODUCTION.to_owned();
+        for (area, codes) in AREAS {
+            page += &format!("\n## {area}\n\n| code | meaning |\n| --- | --- |\n");
+            let mut rows: Vec<_> =
+                codes.iter().map(|code| format!("| {} | {} |\n", code.id, code.summary)).collect();
+            rows.sort();
+            page += &rows.concat();
+        }
+        let path = root().join("docs/diagnostics.md");
+        if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
+            std::fs::write(&path, &page).unwrap();
+        }
+        assert_eq!(std::fs::read_to_string(path).unwrap(), page);
+    }
+
+    #[test]
+    fn every_code_is_different_and_has_a_snapshot() {
+        let files =
+            std::fs::read_dir(root().join("snapshots")).unwrap().map(|entry| entry.unwrap().path());
+        let snapshots: String = files.map(|path| std::fs::read_to_string(path).unwrap()).collect();
+        // These take half a gigabyte of output, or a fault in socc.
+        let exempt = [usage::OUTPUT_TOO_LARGE, usage::INTERNAL];
+        let mut seen = std::collections::HashSet::new();
+        for code in AREAS.iter().flat_map(|(_, codes)| *codes) {
+            assert!(seen.insert(code.id), "{} is used twice", code.id);
+            assert!(
+                exempt.contains(code) || snapshots.contains(&format!("[{}]", code.id)),
+                "{} has no snapshot",
+                code.id
+            );
+        }
+    }
+}

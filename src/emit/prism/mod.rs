@@ -13,7 +13,8 @@ pub struct ModelFile {
     pub header: Vec<String>,
     pub parameters: Vec<String>,
     pub formulas: Vec<Definition>,
-    pub modules: Vec<Module>,
+    /// Each is rendered as soon as it is complete, which takes far less memory.
+    modules: Vec<Box<str>>,
     pub labels: Vec<Definition>,
     pub rewards: Vec<Rewards>,
 }
@@ -24,7 +25,18 @@ pub struct Definition {
     pub comment: Option<String>,
 }
 
-#[derive(Default)]
+impl ModelFile {
+    pub fn add(&mut self, module: &Module) {
+        self.modules.push(module.to_string().into());
+    }
+
+    pub fn has_modules(&self) -> bool {
+        !self.modules.is_empty()
+    }
+}
+
+#[derive(Default, Template)]
+#[template(path = "module.prism", escape = "none")]
 pub struct Module {
     pub name: String,
     pub comment: Option<String>,

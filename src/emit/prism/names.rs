@@ -1,5 +1,7 @@
 //! The one place where a user's name becomes a PRISM identifier.
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
@@ -7,12 +9,12 @@ use unicode_normalization::char::is_combining_mark;
 /// Longer names are cut, and told apart by a number.
 const LONGEST: usize = 60;
 
-/// What PRISM or Storm reserves, or reads as a function.
+/// What PRISM or Storm reserves, or reads as a function, and the faithful model's action.
 const RESERVED: &str = "A C E F G I P R S U W X T LRA MP HOA Pmax Pmin Pmaxmax Pmaxmin Pminmax Pminmin Rmax Rmin \
     Rmaxmax Rmaxmin Rminmax Rminmin atLeastOneOf atMostOneOf exactlyOneOf bool ceil clock const ctmc ctmdp double dtmc \
     endinit endinvariant endobservables endplayer endrewards endsystem false filter floor formula func global init int \
     invariant label log ma max maxmax maxmin mdp min minmax minmin mod module multi nondeterministic observable \
-    observables player pomdp popta pow prob probabilistic pta quantile rate rewards round smg stochastic system true";
+    observables player pomdp popta pow prob probabilistic pta quantile rate rewards round smg stochastic system true step";
 
 /// Hands out identifiers that differ from each other and from every keyword.
 #[derive(Default)]
@@ -25,7 +27,12 @@ impl Names {
     /// `prefix` is a fixed word that starts no keyword when followed by `_`.
     pub fn fresh(&mut self, prefix: &str, name: &str) -> String {
         let mut stem = format!("{prefix}_");
-        for character in name.nfd().filter(|&each| !is_combining_mark(each)) {
+        let plain = if name.is_ascii() {
+            Cow::Borrowed(name)
+        } else {
+            name.nfd().filter(|&each| !is_combining_mark(each)).collect()
+        };
+        for character in plain.chars() {
             match character {
                 _ if stem.len() >= LONGEST => break,
                 _ if character.is_ascii_alphanumeric() => stem.push(character),
@@ -35,15 +42,21 @@ impl Names {
             }
         }
         stem.truncate(stem.trim_end_matches('_').len().max(prefix.len() + 1));
-        self.unique(stem)
+        // Storm ends an expression at this word, even in the middle of a name.
+        self.unique(if stem.contains("endmodule") {
+            stem.replace("endmodule", "end_module")
+        } else {
+            stem
+        })
     }
 
     /// A `--param` constant keeps its own name where the checkers allow that.
     pub fn parameter(&mut self, name: &str) -> String {
         let is_identifier = name.starts_with(|first: char| !first.is_ascii_digit())
             && name.chars().all(|each| each.is_ascii_alphanumeric() || each == '_');
-        let is_reserved =
-            RESERVED.split_whitespace().any(|word| word == name) || name.starts_with("endmodule");
+        let is_reserved = RESERVED.split_whitespace().any(|word| word == name)
+            || name.contains("endmodule")
+            || name.contains("__");
         if is_identifier && !is_reserved {
             self.unique(name.to_owned())
         } else {
@@ -51,13 +64,14 @@ impl Names {
         }
     }
 
-    /// For the generator's own words, which a parameter may have taken.
+    /// For the generator's own words, which a parameter may have taken. No stem has a double
+    /// underscore, so a numbered name is always new.
     pub fn unique(&mut self, stem: String) -> String {
-        let uses = self.taken.entry(stem.clone()).or_default();
+        let Some(uses) = self.taken.get_mut(&stem) else {
+            self.taken.insert(stem.clone(), 1);
+            return stem;
+        };
         *uses += 1;
-        match *uses {
-            1 => stem,
-            nth => self.unique(format!("{stem}_{nth}")),
-        }
+        format!("{stem}__{uses}")
     }
 }

@@ -69,8 +69,11 @@ pub fn value(
     measure: &Measure,
     effort: &mut Effort,
 ) -> Result<BigRational, TooDear> {
-    match Flow::weighted(cascade, measure) {
-        Some(weighted) => on_circuit(model, &weighted, effort),
+    match Flow::weighted_unreduced(cascade, measure) {
+        Some(weighted) => {
+            effort.work(weighted.flow.nodes.len() * 250 + weighted.flow.size() * 50)?;
+            on_circuit(model, &Weighted { flow: weighted.flow.reduced(), ..weighted }, effort)
+        }
         None => in_rounds(model, cascade, measure, effort),
     }
 }

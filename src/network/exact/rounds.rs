@@ -19,6 +19,7 @@ use crate::network::{Action, Cascade, FactId};
 /// As the number of rounds left: no limit.
 pub const UNLIMITED: u64 = u64::MAX;
 
+type Successors = Rc<[(u32, BigRational)]>;
 type Distribution = IndexMap<Vec<u64>, BigRational, FxBuildHasher>;
 
 /// What an instance reads and causes.
@@ -42,7 +43,7 @@ pub struct Chain<'a> {
     fact_words: usize,
     size: usize,
     states: States,
-    successors: Vec<Option<Rc<[(u32, BigRational)]>>>,
+    successors: Vec<Option<Successors>>,
 }
 
 impl<'a> Chain<'a> {
@@ -101,11 +102,7 @@ impl<'a> Chain<'a> {
     }
 
     /// Empty in a final state, which repeats for ever.
-    pub fn successors(
-        &mut self,
-        id: u32,
-        effort: &mut Effort,
-    ) -> Result<Rc<[(u32, BigRational)]>, TooDear> {
+    pub fn successors(&mut self, id: u32, effort: &mut Effort) -> Result<Successors, TooDear> {
         if let Some(known) = &self.successors[id as usize] {
             return Ok(known.clone());
         }

@@ -77,11 +77,21 @@ impl Node {
 impl Flow {
     /// The reduced circuit of the goals, if they and everything that can influence them are monotone.
     pub fn of(cascade: &Cascade, goals: &[Condition]) -> Option<Flow> {
-        build::build(cascade, goals).map(Flow::reduced)
+        Flow::unreduced(cascade, goals).map(Flow::reduced)
+    }
+
+    /// A node for each fact, gate and choice. On a large graph this takes a fraction of the time.
+    pub fn unreduced(cascade: &Cascade, goals: &[Condition]) -> Option<Flow> {
+        build::build(cascade, goals)
     }
 
     /// The same for a measure: `F goal`, `G !goal`, or an expectation that is a sum of such goals.
     pub fn weighted(cascade: &Cascade, measure: &Measure) -> Option<Weighted> {
+        let weighted = Flow::weighted_unreduced(cascade, measure)?;
+        Some(Weighted { flow: weighted.flow.reduced(), ..weighted })
+    }
+
+    pub fn weighted_unreduced(cascade: &Cascade, measure: &Measure) -> Option<Weighted> {
         let (mut constant, mut weights, mut goals) = (0, Vec::new(), Vec::new());
         match measure {
             Measure::Probability(path) => {
@@ -105,7 +115,7 @@ impl Flow {
                 }
             }
         }
-        Some(Weighted { flow: Flow::of(cascade, &goals)?, constant, weights })
+        Some(Weighted { flow: Flow::unreduced(cascade, &goals)?, constant, weights })
     }
 
     /// The circuit of one of the targets alone.

@@ -9,7 +9,7 @@ use super::{Flow, NodeId};
 const MOST_PASSES: usize = 6;
 
 impl Flow {
-    pub(super) fn reduced(mut self) -> Flow {
+    pub fn reduced(mut self) -> Flow {
         self.trim();
         for _ in 0..MOST_PASSES {
             let before = self.size();
@@ -35,7 +35,7 @@ impl Flow {
     }
 
     /// Removes the nodes that can never be active or that lead to no target, and repeated signals.
-    fn trim(&mut self) {
+    pub fn trim(&mut self) {
         let possible = self.spread(|id| self.nodes[id].successors());
         let predecessors = self.predecessors();
         let mut kept = vec![false; self.nodes.len()];

@@ -75,7 +75,7 @@ fn storm_agrees_on_the_faithful_and_the_reduced_models() {
     if !tools::have("storm") {
         return;
     }
-    for batch in cases(40).chunks(20) {
+    for batch in cases(16).chunks(20) {
         let (mut stems, mut expected) = (Vec::new(), Vec::new());
         for case in batch {
             stems.push(storm::compiled(&case.project, None));

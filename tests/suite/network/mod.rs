@@ -2,6 +2,7 @@
 
 pub mod differential;
 pub mod generate;
+mod models;
 pub mod naive;
 mod spell;
 pub mod storm;

@@ -1,0 +1,6 @@
+//! The front end: what specs mean, what is wrong with them, and how large they may be.
+
+mod diagnostics;
+mod limits;
+mod meaning;
+mod policies;
