@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
-use crate::model::{ArrayId, Model, ProgramId, Statement, Term, TermId, VarId};
+use crate::model::{ArrayId, Fact, Model, ProgramId, Statement, Term, TermId, VarId};
 use crate::source::Span;
 
 #[derive(Default)]
@@ -12,10 +12,9 @@ pub struct Footprint {
     /// Those that are read or assigned.
     pub variables: BTreeSet<VarId>,
     pub assigned: BTreeSet<VarId>,
+    pub facts: BTreeSet<Fact>,
     pub first_loop: Option<Span>,
-    pub first_reveal: Option<Span>,
-    pub spreads: bool,
-    pub reads_facts: bool,
+
     pub uses_knowledge: bool,
     pub uses_common_knowledge: bool,
     pub programs: BTreeSet<ProgramId>,
@@ -71,7 +70,7 @@ impl Footprint {
                     self.variables.extend(cells(model, *array));
                 }
                 Term::Message(message) => stack.extend(model.messages.truth.get(message)),
-                Term::Fact(_) => self.reads_facts = true,
+                Term::Fact(fact) => self.facts.extend([fact]),
                 Term::Knows(..) | Term::KnowsValue(..) => self.uses_knowledge = true,
                 Term::CommonKnowledge(..) => {
                     (self.uses_knowledge, self.uses_common_knowledge) = (true, true);
@@ -116,10 +115,7 @@ impl Footprint {
                 }
                 Statement::Call { program, .. } => self.add_program(model, *program),
                 Statement::Announce { formula, .. } => self.add_term(model, *formula),
-                Statement::Reveal { value, span, .. } => {
-                    self.first_reveal.get_or_insert(*span);
-                    self.add_term(model, *value);
-                }
+                Statement::Reveal { value, .. } => self.add_term(model, *value),
                 Statement::While { condition, invariant, body, span } => {
                     self.first_loop.get_or_insert(*span);
                     self.add_term(model, *condition);
@@ -127,7 +123,6 @@ impl Footprint {
                     self.add_block(model, body);
                 }
                 Statement::Spread => {
-                    self.spreads = true;
                     let truths = model.posts.iter().map(|post| model.messages.truth[&post.message]);
                     truths.for_each(|truth| self.add_term(model, truth));
                 }

@@ -38,7 +38,7 @@ impl<'m> Claim<'m> {
     /// The only errors are size limits.
     pub fn lower(self, literal: bool) -> Result<lower::Problem> {
         let argument = if literal { None } else { silence::argument(self.model, self.formula) };
-        lower::lower(self.model, self.formula, self.check.span, argument)
+        lower::lower(self.model, self.formula, self.check.span, literal, argument)
             .map_err(|obstacle| obstacle.diagnostic(self.check.span))
     }
 }

@@ -31,7 +31,7 @@ pub type Oracle<'a> = dyn FnMut(&mut Logic, Node) -> Option<Option<Assignment>> 
 
 /// The variables that the check touches, and the facts that can occur.
 pub fn snapshot(problem: &mut Problem, state: &State, assignment: &Assignment) -> Snapshot {
-    let initial = problem.initial.iter().map(|&(variable, node)| (Cell::Variable(variable), node));
+    let initial = problem.initial.iter().copied();
     let cells: BTreeMap<_, _> = initial.chain(state.iter().map(|(&a, &b)| (a, b))).collect();
     problem.logic.scratch(|logic| {
         let roots: Vec<_> = cells.values().copied().collect();

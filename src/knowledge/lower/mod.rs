@@ -5,6 +5,7 @@
 
 mod formula;
 mod program;
+mod ranges;
 mod spread;
 
 use std::rc::Rc;
@@ -29,8 +30,8 @@ pub struct Problem {
     /// Satisfiable exactly when the formula is not valid.
     pub counterexample: Node,
     pub exactness: Exactness,
-    /// The variables that the check touches, with their initial values.
-    pub initial: Vec<(VarId, Node)>,
+    /// The variables that the check touches and the facts that it names, as they are at first.
+    pub initial: Vec<(Cell, Node)>,
     /// The state after the `after`s with which the formula begins.
     pub last: Rc<State>,
     pub knowers: FxHashMap<Node, Knower>,
@@ -142,6 +143,8 @@ struct Lowering<'m> {
     knowers: FxHashMap<Node, Knower>,
     /// Each assignment with the value that it replaced, so that a branch can be undone.
     journal: Vec<(Cell, Node)>,
+    /// `None` in the literal translation.
+    ranges: Option<ranges::Ranges>,
     /// How many programs are running.
     depth: usize,
 }
@@ -153,10 +156,12 @@ pub fn lower(
     model: &Model,
     formula: TermId,
     span: Span,
+    literal: bool,
     proof: Option<(Logic, Node)>,
 ) -> Lowered<Problem> {
     let (logic, argument) = proof.map_or((Logic::default(), None), |(a, b)| (a, Some(b)));
     let mut lowering = Lowering::new(model, logic, formula);
+    lowering.ranges = (!literal).then(Default::default);
     let mut frame = lowering.start(span)?;
     let (counterexample, exactness) = match argument {
         Some(argument) => {
@@ -168,11 +173,14 @@ pub fn lower(
             (counterexample, exactness(model, formula, &lowering.footprint))
         }
     };
-    let variables: Vec<_> = lowering.footprint.variables.iter().copied().collect();
-    let initial = variables.into_iter().map(|id| (id, lowering.initial_value(id))).collect();
+    let facts = lowering.footprint.facts.iter().copied().map(Cell::Fact);
+    let cells: Vec<_> =
+        lowering.footprint.variables.iter().copied().map(Cell::Variable).chain(facts).collect();
+    let last = std::mem::take(&mut frame.state);
+    let initial = cells.into_iter().map(|cell| (cell, lowering.read(&frame, cell))).collect();
     let conditions = lowering.merged_conditions();
     let Lowering { logic, knowers, .. } = lowering;
-    let last = frame.state;
+
     Ok(Problem { logic, conditions, counterexample, exactness, initial, last, knowers })
 }
 
@@ -215,6 +223,7 @@ impl<'m> Lowering<'m> {
             conditions: Vec::new(),
             knowers: FxHashMap::default(),
             journal: Vec::new(),
+            ranges: None,
             depth: 0,
         }
     }

@@ -48,7 +48,12 @@ impl Lowering<'_> {
                 if let Some(Domain::Range(low, high)) = domain {
                     let fits = self.logic.within(value, low.clone(), high.clone());
                     let wrong = self.logic.not(fits);
-                    self.forbid(frame, path, wrong, Trouble::OutOfRange, *span);
+                    let ranges = self.ranges.as_mut().filter(|_| fits != TRUE);
+                    let bounds =
+                        ranges.and_then(|all| all.bounds(&mut self.logic, frame.world, value));
+                    if !bounds.is_some_and(|(a, b)| *low <= a.into() && *high >= b.into()) {
+                        self.forbid(frame, path, wrong, Trouble::OutOfRange, *span);
+                    }
                 }
                 self.store(frame, &cells, value);
             }

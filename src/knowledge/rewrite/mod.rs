@@ -2,7 +2,7 @@
 
 mod cardinality;
 mod flatten;
-mod parity;
+mod pads;
 mod quantifiers;
 mod symmetry;
 mod views;

@@ -13,22 +13,46 @@ use std::hash::BuildHasher;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use crate::knowledge::logic::{Binder, Binding, Logic, Node, Op, Scope, TooLarge};
+use crate::knowledge::logic::{Binder, Binding, Logic, Node, Op, Origin, Scope, TRUE, TooLarge};
+use crate::model::Domain;
 
 /// The work after which no more exchanges or instances are looked for.
 const EFFORT: u64 = 30_000_000;
 /// How many inputs of an operand are tried as the one to move.
 const MOST_CANDIDATES: usize = 64;
 
+/// The most terms that the copies of a world's wide constraints may have.
+const MOST_COPIED: usize = 100_000;
+
 pub fn add_symmetric_instances(logic: &mut Logic, root: Node) -> Result<Node, TooLarge> {
     let deadline = logic.work() + EFFORT;
     let (mut groups, mut strengthened) = (FxHashMap::default(), FxHashMap::default());
-    for (node, Binding { world, view, body, .. }) in asserted_operators(logic, root) {
-        let fixed = logic.tuple(vec![world, view]);
-        let mut instances = body;
-        if !logic.is_quantified(fixed) && !logic.is_quantified(body) && logic.work() < deadline {
-            let group = groups.entry(fixed).or_insert_with(|| Group::of(logic, fixed, deadline));
-            instances = group.instances(logic, body)?;
+    let mut readings = FxHashMap::default();
+    for (node, Binding { binder, world, view, body, .. }) in asserted_operators(logic, root) {
+        // `Kv e` is `K (e == actual)`, where no exchange touches `actual`.
+        let (mut known, mut actual) = (body, FxHashMap::default());
+        if binder == Binder::KnowsValue {
+            let value = logic.new_input(String::new(), Domain::Int, Origin::Auxiliary);
+            known = logic.equal(body, value);
+            actual.insert(value, body);
+        }
+        let mut instances = Vec::new();
+        let is_plain = [world, view, body].iter().all(|&part| !logic.is_quantified(part));
+        if is_plain && logic.work() < deadline {
+            for &(kept, premise) in
+                readings.entry(world).or_insert_with(|| splits(logic, world)).iter()
+            {
+                let (fixed, formula) =
+                    (logic.tuple(vec![kept, view]), logic.implies(premise, known));
+                let group =
+                    groups.entry(fixed).or_insert_with(|| Group::of(logic, fixed, deadline));
+                group.search(logic, body)?;
+                instances.push(group.instances(logic, formula)?);
+            }
+        }
+        let mut instances = logic.and(instances);
+        if !actual.is_empty() {
+            instances = logic.substitute(instances, &actual)?;
         }
         strengthened.insert(node, logic.and([instances, node]));
     }
@@ -40,6 +64,19 @@ pub fn add_symmetric_instances(logic: &mut Logic, root: Node) -> Result<Node, To
         None if logic.binding(node).is_some() => node,
         None => logic.remake(node, operands),
     })
+}
+
+/// Ways to read a world as a part that exchanges must keep and a premise of each instance. A
+/// constraint on most of the inputs, such as "not all votes equal the first", is often symmetric in
+/// meaning only.
+fn splits(logic: &mut Logic, world: Node) -> Vec<(Node, Node)> {
+    let all = logic.free_inputs(&[world]).len();
+    let is_narrow = |logic: &Logic, part| logic.free_inputs(&[part]).len() * 2 <= all;
+    let (narrow, wide): (Vec<_>, Vec<_>) =
+        logic.conjuncts(world).into_iter().partition(|&part| is_narrow(logic, part));
+    let copied = logic.below(Scope::Free, &wide).len() * logic.free_inputs(&wide).len();
+    let partial = (1..=MOST_COPIED).contains(&copied).then(|| (logic.and(narrow), logic.and(wide)));
+    [(world, TRUE)].into_iter().chain(partial).collect()
 }
 
 /// The outermost `K`s that the query can need to be true.
@@ -55,7 +92,9 @@ fn asserted_operators(logic: &Logic, root: Node) -> BTreeMap<Node, Binding> {
                 let sign = positive != (op == Op::Not);
                 stack.extend(logic.operands(node).iter().map(|&operand| (operand, sign)));
             }
-            (_, Some(binding)) if binding.binder == Binder::Knows && positive => {
+            (_, Some(binding))
+                if positive && matches!(binding.binder, Binder::Knows | Binder::KnowsValue) =>
+            {
                 found.insert(node, binding);
             }
             _ => {}
@@ -98,7 +137,7 @@ impl Group {
         if let Some(&all) = self.orbits.get(&formula) {
             return Ok(all);
         }
-        self.search(logic, formula)?;
+
         // An operand that mixes many inputs has far more images than are of any use.
         let (mut orbit, most) = (IndexSet::from([formula]), self.exchanges.len() + 1);
         let mut next = 0;
@@ -122,7 +161,7 @@ impl Group {
     fn search(&mut self, logic: &mut Logic, formula: Node) -> Result<(), TooLarge> {
         let (graph, inputs) = (&self.graph, logic.free_inputs(&[formula]));
         let positions = inputs.iter().filter_map(|input| graph.nodes.binary_search(input).ok());
-        logic.spend(graph.nodes.len());
+        logic.spend(graph.nodes.len() / 8);
         let moved = positions.take(MOST_CANDIDATES).find(|&at| graph.peers(at).next().is_some());
         let Some(moved) = moved.filter(|&at| self.searched.insert(graph.colours[at])) else {
             return Ok(());

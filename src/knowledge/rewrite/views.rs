@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::parity::Parities;
+use super::pads::Padding;
 use crate::knowledge::logic::{Binder, Binding, Components, Logic, Node, Scope, TRUE, TooLarge};
 
 /// After this much work the remaining operators stay as they are.
@@ -36,7 +36,7 @@ pub fn narrow_views(logic: &mut Logic, root: Node) -> Result<Node, TooLarge> {
 #[derive(Default)]
 struct Narrowing {
     deadline: u64,
-    parities: FxHashMap<(Node, Node), Parities>,
+    paddings: FxHashMap<(Node, Node), Padding>,
     unpadded: FxHashMap<(Node, Node, Vec<Node>), Node>,
     layouts: FxHashMap<(Node, Node), Layout>,
 }
@@ -76,14 +76,14 @@ impl Narrowing {
     }
 
     fn without_pads(&mut self, logic: &mut Logic, world: Node, view: Node, read: &[Node]) -> Node {
-        let parities =
-            self.parities.entry((world, view)).or_insert_with(|| Parities::of(logic, world, view));
-        let kept: Vec<_> = read.iter().copied().filter(|pad| parities.pads.contains(pad)).collect();
-        if kept.len() == parities.pads.len() {
+        let padding =
+            self.paddings.entry((world, view)).or_insert_with(|| Padding::of(logic, world, view));
+        let kept: Vec<_> = read.iter().copied().filter(|pad| padding.pads.contains(pad)).collect();
+        if kept.len() == padding.pads.len() {
             return view;
         }
         let entry = self.unpadded.entry((world, view, kept));
-        *entry.or_insert_with_key(|(.., kept)| parities.eliminate(logic, kept, self.deadline))
+        *entry.or_insert_with_key(|(.., kept)| padding.eliminate(logic, kept, self.deadline))
     }
 
     fn layout(&mut self, logic: &mut Logic, world: Node, view: Node) -> &mut Layout {

@@ -16,7 +16,7 @@ use crate::compile::smt::{Writer, file_stem};
 use crate::diagnostic::{Diagnostic, Result, codes::usage};
 use crate::knowledge::Claim;
 use crate::knowledge::logic::{Assignment, Value};
-use crate::knowledge::lower::{self, Cell, Exactness, Problem};
+use crate::knowledge::lower::{self, Exactness, Problem};
 use crate::knowledge::plan::{self, Meaning, Role};
 use crate::knowledge::reference::{self, Counterexample, Halt, Values};
 use crate::knowledge::witness::{self, Snapshot};
@@ -78,7 +78,7 @@ pub fn answer(spec: &Spec, check: &Check, options: &CheckOptions) -> Result<Answ
                 let read = problem.logic.free_inputs(&[step.query]);
                 let unread =
                     problem.initial.iter().filter(|(_, node)| read.binary_search(node).is_err());
-                unread.for_each(|&(variable, _)| _ = initial.remove(&Cell::Variable(variable)));
+                unread.for_each(|(cell, _)| _ = initial.remove(cell));
                 wording.add_run(&mut answer, &initial, &last);
                 wording.add_findings(&mut answer, &findings);
             }

@@ -49,8 +49,13 @@ fn every_method_agrees_with_listing_and_gives_real_witnesses() {
     for seed in 0..6 * factor {
         let mut generator = Generator::new(2000 + seed, true);
         let programs = [generator.program_spec(6), generator.program_spec(6)];
-        let others =
-            [generator.parity_spec(), generator.ballot_spec(), generator.network_spec(false)];
+        let others = [
+            generator.parity_spec(),
+            generator.modular_spec(),
+            generator.range_spec(),
+            generator.ballot_spec(),
+            generator.network_spec(false),
+        ];
         compared += programs.iter().chain(&others).map(|source| compare(source)).sum::<usize>();
     }
     assert!(compared > 120, "{compared}");

@@ -1,7 +1,9 @@
 //! Witnesses in the spec's own words, as JSON and as lines for people.
 
+use std::collections::BTreeSet;
+
 use num_traits::ToPrimitive;
-use rustc_hash::FxHashSet;
+
 use serde_json::{Map, Value as Json, json};
 
 use super::spelling::spell;
@@ -12,7 +14,7 @@ use crate::knowledge::lower::Cell;
 use crate::knowledge::plan::Step;
 use crate::knowledge::reference::Values;
 use crate::knowledge::witness::{Finding, Snapshot};
-use crate::model::{Domain, Fact, Model, Term, VarId};
+use crate::model::{Domain, Fact, Model, VarId};
 use crate::source::Sources;
 use crate::spec::Spec;
 use crate::verify::Answer;
@@ -25,13 +27,12 @@ type Named = Map<String, Json>;
 pub struct Wording<'a> {
     model: &'a Model,
     sources: &'a Sources,
-    mentioned: FxHashSet<Fact>,
+    mentioned: BTreeSet<Fact>,
 }
 
 impl<'a> Wording<'a> {
     pub fn new(spec: &'a Spec, claim: Claim) -> Self {
-        let fact = |id| if let Term::Fact(fact) = spec.model.terms[id] { Some(fact) } else { None };
-        let mentioned = claim.footprint().terms().filter_map(fact).collect();
+        let mentioned = claim.footprint().facts;
         Wording { model: &spec.model, sources: &spec.sources, mentioned }
     }
 

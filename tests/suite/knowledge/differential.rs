@@ -27,6 +27,16 @@ fn eliminating_pads_keeps_the_verdicts() {
 }
 
 #[test]
+fn eliminating_modular_pads_keeps_the_verdicts() {
+    compare(30, &[BUILTIN], |seed| Generator::new(seed, true).modular_spec());
+}
+
+#[test]
+fn tighter_bounds_hide_no_overflow() {
+    compare(60, &[BUILTIN], |seed| Generator::new(seed, true).range_spec());
+}
+
+#[test]
 fn instances_from_symmetry_keep_the_verdicts() {
     compare(10, &[BUILTIN], |seed| Generator::new(seed, true).ballot_spec());
     compare(5, &smt_ways()[..smt_ways().len().min(1)], |seed| {

@@ -72,6 +72,38 @@ fn an_election_without_arrays() {
 }
 
 #[test]
+fn a_tally_with_a_range_that_only_the_ballots_keep() {
+    let source =
+        from_fixture("threeballot").read("net.spec").replace("]: int;", "]: 0..2 * VOTERS;");
+    let options = ["-DVOTERS=30", "--check=secret_from_public", "--solver=builtin"];
+    assert_eq!(verdicts(&Project::with_spec(&source).answers(&options)), ["holds"]);
+}
+
+#[test]
+fn an_election_whose_init_singles_out_a_voter() {
+    assert_as_named(
+        "var vote[30]: 0..4; public var tally[5]: 0..30; agent press;
+         init any(i in 1..29: vote[i] != vote[0]);
+         program add { for c in 0..4 { tally[c] := count(i in 0..29: vote[i] == c); } }
+         check holds_private: after add: !Kv[press] vote[3];",
+        &[BUILTIN],
+    );
+}
+
+#[test]
+fn dining_modulo_seven() {
+    assert_as_named(
+        "const N = 60; var sends[N]: 0..1; var key[N]: 0..6; public var said[N]: 0..6;
+         agent party[i in 0..N-1] { observes sends[i], key[i], key[(i + 1) % N]; }
+         init sum(i in 0..N-1: sends[i]) <= 1;
+         program speak { for i in 0..N-1 { said[i] := (sends[i] + key[i] - key[(i + 1) % N]) % 7; } }
+         check holds_anonymous: after speak: all(i in 1..N-1: !K[party[0]] sends[i] == 1);
+         check holds_result: after speak: Kv[party[0]] sum(i in 0..N-1: sends[i]);",
+        &[BUILTIN],
+    );
+}
+
+#[test]
 fn muddy_children_beyond_listing() {
     let answers = from_fixture("muddy").answers(&["-DN=24", "-DROUNDS=5", "--solver=builtin"]);
     assert_eq!(verdicts(&answers), ["holds", "holds"]);

@@ -183,6 +183,44 @@ impl Generator {
         text + &checks("after speak: ", &claims)
     }
 
+    /// Three parties who publish masked sums, with keys and moduli that do not always fit.
+    pub fn modular_spec(&mut self) -> String {
+        let modulus = self.pick(&["3", "4"]);
+        let range = self.pick(&["0..M-1", "0..M-1", "1..M", "0..M", "0..M-2"]);
+        let mut text = format!(
+            "const M = {modulus}; var sends[3]: 0..1; var key[2]: {range};\n\
+             agent outsider; agent insider {{ observes sends[0], key[0]; }}\nprogram speak {{\n"
+        );
+        for (party, keys) in [&[0][..], &[0, 1], &[1]].into_iter().enumerate() {
+            let signs = [" + ", " + ", " - ", " - ", " + 2 * "];
+            let masks: String =
+                keys.iter().map(|key| format!("{}key[{key}]", self.pick(&signs))).collect();
+            let modulus = self.pick(&["M", "M", "M", "M", "M", "M % 2", "(M + 1)"]);
+            text += &format!("reveal (sends[{party}]{masks}) % {modulus} to agents;\n");
+        }
+        let claims = [
+            "Kv[outsider] sum(i in 0..2: sends[i])",
+            "sends[0] != sends[1] -> !Kv[outsider] sends[1]",
+            "sends[2] != sends[1] -> !Kv[insider] sends[1]",
+            "!Kv[outsider] key[1]",
+            "Kv[insider] (sends[1] + sends[2]) % 2",
+        ];
+        text + "}\n" + &checks("after speak: ", &claims.map(String::from))
+    }
+
+    /// A sum whose range is safe only on account of `init`, if at all.
+    pub fn range_spec(&mut self) -> String {
+        let rules =
+            ["a[i] + b[i] <= 2", "a[i] != b[i]", "a[i] == 0 | b[i] == 0", "a[i] + b[i] >= 1"];
+        let (rule, top) = (self.pick(&rules), self.rng.usize(3..=7));
+        let (sign, low) = (self.pick(&["+", "+", "-"]), self.pick(&["0", "0", "-2", "2"]));
+        format!(
+            "var a[2]: 0..2; var b[2]: 0..1; var total: {low}..{top};\ninit all(i in 0..1: {rule});\n\
+             program add {{ total := sum(i in 0..1: a[i] {sign} b[i]); }}\n\
+             check safe: after add: true;\ncheck small: after add: total < 3;\n"
+        )
+    }
+
     /// An election with a public tally, sometimes with a voter who is not like the others.
     pub fn ballot_spec(&mut self) -> String {
         let last = self.rng.usize(2..=3);
@@ -202,6 +240,7 @@ impl Generator {
             "vote[0] != vote[1] -> !K[insider] vote[1] < 2".into(),
             "vote[0] != vote[LAST] -> !K[insider] vote[0] == 0".into(),
             "vote[0] > vote[2] -> !K[watcher] vote[0] > vote[1]".into(),
+            "!Kv[watcher] vote[1]".into(),
         ];
         text + &checks("after add: ", &claims)
     }
