@@ -71,8 +71,10 @@ struct Texts {
     /// The batch that it was made for.
     batch: u64,
     sketches: [u64; BATCH + 1],
+    /// A bit for each of the sketches, so that most absent texts are ruled out at once.
+    filter: [u64; FILTER_WORDS],
     present: u64,
-    /// The records whose value is not just its text.
+    /// The records whose value is not just its text, or has spaces around it.
     unusual: u64,
     has_cells: bool,
     /// The cells that may be lists, once that has been asked.
@@ -84,6 +86,14 @@ struct Texts {
 fn sketch(start: u64, length: usize) -> u64 {
     let kept = (1 << (8 * length.min(7))) - 1;
     (start | u64::from_le_bytes([0x20; 8])) & kept | (length as u64) << 56
+}
+
+const FILTER_WORDS: usize = 16;
+
+#[inline(always)]
+fn filter_bit(sketch: u64) -> (usize, u64) {
+    let hash = sketch.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 54;
+    (hash as usize / 64, 1 << (hash % 64))
 }
 
 pub struct Columns<'c> {
@@ -183,8 +193,10 @@ impl<'c> Columns<'c> {
     ) -> Truths {
         match &self.config.expressions[id] {
             &Expression::Field { field } => self.field_matches(field, text.as_bytes(), test, batch),
-            // Texts that differ only in case may draw a warning.
-            Expression::Text { value } if value == text || !value.eq_ignore_ascii_case(text) => {
+            // Texts that differ only in case or spaces may draw a warning.
+            Expression::Text { value }
+                if value == text || !value.trim_ascii().eq_ignore_ascii_case(text) =>
+            {
                 Truths::all((value == text) != (test == Test::Differs))
             }
             &Expression::If { condition, then, otherwise } => {
@@ -200,6 +212,7 @@ impl<'c> Columns<'c> {
         let blank = || Texts {
             batch: 0,
             sketches: [0; BATCH + 1],
+            filter: [0; FILTER_WORDS],
             present: 0,
             unusual: 0,
             has_cells: false,
@@ -208,11 +221,18 @@ impl<'c> Columns<'c> {
         let texts = &mut **self.texts[field].get_or_insert_with(|| blank().into());
         if texts.batch != self.batches {
             let (mut present, mut unusual) = (0, 0);
+            texts.filter = [0; FILTER_WORDS];
             batch.for_each(field, |record, value, start| {
-                texts.sketches[record & BATCH] = sketch(start, value.text.len());
+                let sketch = sketch(start, value.text.len());
+                let (word, bit) = filter_bit(sketch);
+                texts.sketches[record & BATCH] = sketch;
+                texts.filter[word] |= bit;
                 present |= 1 << record;
                 texts.has_cells = value.is_cell();
-                unusual |= u64::from(value.kind != Kind::Text && !value.is_cell()) << record;
+                let is_text = value.kind == Kind::Text || value.is_cell();
+                let is_padded =
+                    (start as u8 <= b' ') | value.text.last().is_some_and(|&last| last <= b' ');
+                unusual |= u64::from(!is_text | is_padded) << record;
             });
             (texts.batch, texts.present, texts.unusual, texts.parted) =
                 (self.batches, present, unusual, None);
@@ -225,7 +245,9 @@ impl<'c> Columns<'c> {
         }
         let start = text.iter().take(8).rev().fold(0, |start, &byte| start << 8 | u64::from(byte));
         let wanted = sketch(start, text.len());
-        let sketches = texts.sketches[..batch.size()].iter().rev();
+        let (word, bit) = filter_bit(wanted);
+        let searched = if texts.filter[word] & bit == 0 { 0 } else { batch.size() };
+        let sketches = texts.sketches[..searched].iter().rev();
         let alike = sketches.fold(0, |alike, &sketch| alike << 1 | u64::from(sketch == wanted));
         let mut same = 0;
         for record in members(alike & texts.present & !open) {
@@ -255,7 +277,7 @@ mod tests {
     use super::super::evaluate::{Evaluator, Scratch};
     use super::*;
 
-    const VALUES: [&str; 20] = [
+    const VALUES: [&str; 21] = [
         "null",
         "true",
         "false",
@@ -276,6 +298,7 @@ mod tests {
         r#""a long text""#,
         r#""a long test""#,
         r#""yes""#,
+        r#"" pay""#,
     ];
 
     fn random_config(random: &mut fastrand::Rng) -> Config {

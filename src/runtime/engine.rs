@@ -144,8 +144,11 @@ impl<'c> Engine<'c> {
         }
     }
 
-    /// Looks up the keys of a batch, before its records are read.
+    /// Does what can be done for a whole batch, before its records are read.
     pub fn prepare(&mut self, evaluator: &Evaluator, batch: &Batch) {
+        for tracker in self.units.iter_mut().filter_map(|unit| unit.tracker.as_mut()) {
+            tracker.agenda.plan(evaluator.scratch, batch.size());
+        }
         for group in &mut self.groups {
             let key = group.key.map(|key| &evaluator.config.expressions[key]);
             if let Some(&Expression::Field { field }) = key {

@@ -233,33 +233,17 @@ impl<'a> Evaluator<'a> {
         list.members().any(|found| self.is_same(id, &found, member.as_bytes()))
     }
 
-    /// Compares exactly, and warns if only case tells the two apart.
+    /// Compares exactly, and warns if only case or the spaces around them tell the two apart.
     #[inline(always)]
     fn is_same(&self, id: Id, found: &[u8], wanted: &[u8]) -> bool {
-        if found.len() != wanted.len() {
-            return false;
-        }
-        let mut difference = 0;
-        for (one, other) in found.iter().zip(wanted) {
-            difference |= one ^ other;
-            if difference & !0x20 != 0 {
-                return false;
-            }
-        }
-        if difference != 0 {
-            self.doubt_case(id, found, wanted);
-        }
-        difference == 0
-    }
-
-    #[cold]
-    fn doubt_case(&self, id: Id, found: &[u8], wanted: &[u8]) {
-        if found.eq_ignore_ascii_case(wanted) {
+        let is_near = found.trim_ascii().eq_ignore_ascii_case(wanted);
+        if is_near && found != wanted {
             let problem = format!("does not match `{}`", String::from_utf8_lossy(wanted));
-            self.doubt("case", id, Value { kind: Kind::Text, text: found }, &problem, || {
-                "values are case-sensitive: spell it alike, or map it in a `log` block".into()
+            self.doubt("spelling", id, Value { kind: Kind::Text, text: found }, &problem, || {
+                "case and spaces count: spell it alike, or map it in a `log` block".into()
             });
         }
+        found == wanted
     }
 
     fn is_within(&self, id: Id, allowed: &[Id]) -> bool {

@@ -1,5 +1,6 @@
 //! Runs a monitor configuration over records: a reader goes in and verdicts come out.
 
+mod agenda;
 mod columns;
 pub mod config;
 mod engine;

@@ -3,6 +3,7 @@
 //! An instance is a run of `u32` cells: a state for each automaton, then what each expression with
 //! a memory keeps.
 
+use super::agenda::Agenda;
 use super::config::{Config, Expression, Id, Observe};
 use super::evaluate::Evaluator;
 use super::facts::{Report, Vocabulary, Watch};
@@ -55,6 +56,7 @@ pub struct Tracker<'c> {
     /// Operands first, each with its expression and its first cell.
     memories: Vec<(Memory, Id, usize)>,
     pub watch: Watch,
+    pub agenda: Agenda,
     pub initial_cells: Vec<u32>,
 }
 
@@ -99,7 +101,15 @@ impl<'c> Tracker<'c> {
         }
         let outlooks = observe.automata.iter().map(|automaton| automaton.outlooks()).collect();
         let atoms = observe.atom_ids().collect();
-        Tracker { observe, atoms, outlooks, memories, watch, initial_cells: cells }
+        Tracker {
+            agenda: Agenda::new(config, observe),
+            observe,
+            atoms,
+            outlooks,
+            memories,
+            watch,
+            initial_cells: cells,
+        }
     }
 
     pub fn is_timed(&self) -> bool {
@@ -146,8 +156,8 @@ impl<'c> Tracker<'c> {
             evaluator.recall(*id, value);
         }
         let mut reasons = None;
-        for (index, automaton) in self.observe.automata.iter().enumerate() {
-            let before = cells[index];
+        for index in self.agenda.due(evaluator.position).iter().map(|&index| index as usize) {
+            let (automaton, before) = (&self.observe.automata[index], cells[index]);
             let after = automaton.step(before, |atom| evaluator.truth(self.atoms[atom]));
             cells[index] = after;
             let outlooks = &self.outlooks[index];

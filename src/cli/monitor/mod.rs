@@ -17,7 +17,8 @@ const EXAMPLES: &str = "\
 Examples:
   socc monitor net.spec audit.csv
   tail -f app.jsonl | socc monitor net.monitor.json --json
-  socc monitor lot.spec spaces.csv --node spaces | socc monitor lot.spec exit.csv --node exit --input spaces=-
+  socc monitor lot.spec spaces.csv --node spaces |
+    socc monitor lot.spec exit.csv --node exit --input spaces=-
 
 The exit code is 1 if a root monitor is false. `unknown` is a normal verdict and gives 0.";
 

@@ -124,7 +124,7 @@ impl<'a> Value<'a> {
             (!rest.is_empty()).then(|| {
                 let (member, after) = rest.split_at(member_length(rest));
                 rest = after.get(1..).unwrap_or_default().trim_ascii_start();
-                unquoted(member.trim_ascii_end())
+                unquoted(str::from_utf8(member).map_or(member, |member| member.trim().as_bytes()))
             })
         })
     }
@@ -173,7 +173,15 @@ mod tests {
             let members = Value::of_text(text).members();
             members.map(|member| String::from_utf8_lossy(&member).into_owned()).collect()
         };
-        for text in [r#"["a", "b"]"#, "['a','b']", "[a, b]", "a; b;", "a|b", r#"["\u0061","b"]"#] {
+        for text in [
+            r#"["a", "b"]"#,
+            "['a','b']",
+            "[a, b]",
+            "a; b;",
+            "a,\u{a0}b",
+            "a|b",
+            r#"["\u0061","b"]"#,
+        ] {
             assert_eq!(members(text), ["a", "b"], "{text}");
         }
         assert_eq!(members(r#"["a,\"b", {"c": 1, "d": 2}]"#), ["a,\"b", r#"{"c": 1, "d": 2}"#]);

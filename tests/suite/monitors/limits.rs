@@ -32,6 +32,30 @@ fn independent_rules_stay_apart_and_exact() {
 }
 
 #[test]
+fn a_conjunction_fails_when_its_first_rule_does() {
+    let rules = ["G(a# -> (!b# W c#))", "G(a# -> X !b#)", "G(b# -> O c#)", "G(a# -> F<=90 c#)"];
+    let rule = |at: usize| rules[at % rules.len()].replace('#', &at.to_string());
+    let props: Vec<_> =
+        (0..12).flat_map(|at| ["a", "b", "c"].map(|name| format!("{name}{at}"))).collect();
+    let apart: String =
+        (0..12).map(|at| format!("monitor r{at} per id {{ observe {}; }}", rule(at))).collect();
+    let names: Vec<_> = (0..12).map(|at| format!("r{at}")).collect();
+    let spec = format!(
+        "prop {}; {apart} monitor apart per id {{ aggregate {}; }} monitor whole per id {{ observe {}; }}",
+        props.join(", "),
+        names.join(" & "),
+        (0..12).map(rule).collect::<Vec<_>>().join(" & "),
+    );
+    let mut random = fastrand::Rng::with_seed(8);
+    let row = |_| format!("{},{}\n", random.u8(..100), props[random.usize(..props.len())]);
+    let log = format!("id,event\n{}", (0..3000).map(row).collect::<String>());
+    let found = super::verdicts(&monitor(&spec, log, &["--json"]).expect_exit(1));
+    for key in 0..100 {
+        assert_eq!(found.get(&format!("whole[{key}]")), found.get(&format!("apart[{key}]")));
+    }
+}
+
+#[test]
 fn rules_that_share_a_proposition_are_split_with_a_warning() {
     let run = monitor(&conjunction("G(a# -> (!b# W c))", 40), trace("a7 c b7 a9 b9"), &["--json"]);
     assert!(run.stderr.contains("W0502"), "{}", run.stderr);
