@@ -71,8 +71,10 @@ struct Texts {
     /// The batch that it was made for.
     batch: u64,
     sketches: [u64; BATCH + 1],
-    /// A bit for each of the sketches, so that most absent texts are ruled out at once.
+    /// A bit for each of the sketches, which rules out most absent texts at once. It is made only
+    /// after a few searches.
     filter: [u64; FILTER_WORDS],
+    searches: usize,
     present: u64,
     /// The records whose value is not just its text, or has spaces around it.
     unusual: u64,
@@ -89,6 +91,28 @@ fn sketch(start: u64, length: usize) -> u64 {
 }
 
 const FILTER_WORDS: usize = 16;
+const UNFILTERED_SEARCHES: usize = 6;
+
+impl Texts {
+    /// The records with that sketch, among the first few.
+    fn alike(&mut self, wanted: u64, records: usize) -> u64 {
+        let sketches = &self.sketches[..records];
+        self.searches += 1;
+        if self.searches == UNFILTERED_SEARCHES {
+            self.filter = [0; FILTER_WORDS];
+            sketches
+                .iter()
+                .copied()
+                .map(filter_bit)
+                .for_each(|(word, bit)| self.filter[word] |= bit);
+        }
+        let (word, bit) = filter_bit(wanted);
+        if self.searches >= UNFILTERED_SEARCHES && self.filter[word] & bit == 0 {
+            return 0;
+        }
+        sketches.iter().rev().fold(0, |alike, &sketch| alike << 1 | u64::from(sketch == wanted))
+    }
+}
 
 #[inline(always)]
 fn filter_bit(sketch: u64) -> (usize, u64) {
@@ -213,6 +237,7 @@ impl<'c> Columns<'c> {
             batch: 0,
             sketches: [0; BATCH + 1],
             filter: [0; FILTER_WORDS],
+            searches: 0,
             present: 0,
             unusual: 0,
             has_cells: false,
@@ -221,12 +246,9 @@ impl<'c> Columns<'c> {
         let texts = &mut **self.texts[field].get_or_insert_with(|| blank().into());
         if texts.batch != self.batches {
             let (mut present, mut unusual) = (0, 0);
-            texts.filter = [0; FILTER_WORDS];
+            texts.searches = 0;
             batch.for_each(field, |record, value, start| {
-                let sketch = sketch(start, value.text.len());
-                let (word, bit) = filter_bit(sketch);
-                texts.sketches[record & BATCH] = sketch;
-                texts.filter[word] |= bit;
+                texts.sketches[record & BATCH] = sketch(start, value.text.len());
                 present |= 1 << record;
                 texts.has_cells = value.is_cell();
                 let is_text = value.kind == Kind::Text || value.is_cell();
@@ -244,11 +266,7 @@ impl<'c> Columns<'c> {
             });
         }
         let start = text.iter().take(8).rev().fold(0, |start, &byte| start << 8 | u64::from(byte));
-        let wanted = sketch(start, text.len());
-        let (word, bit) = filter_bit(wanted);
-        let searched = if texts.filter[word] & bit == 0 { 0 } else { batch.size() };
-        let sketches = texts.sketches[..searched].iter().rev();
-        let alike = sketches.fold(0, |alike, &sketch| alike << 1 | u64::from(sketch == wanted));
+        let alike = texts.alike(sketch(start, text.len()), batch.size());
         let mut same = 0;
         for record in members(alike & texts.present & !open) {
             let found = batch.value(field, record).text;

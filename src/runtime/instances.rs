@@ -103,11 +103,9 @@ impl Instances {
             let hash = keys[record].2;
             rows[record] = self.places[self.probe(hash as usize, hash)].row;
         }
-        let ends = |row: u32| {
-            [0, self.fresh_row.len() - 1]
-                .map(|cell| self.cells[row as usize * self.fresh_row.len() + cell])
-        };
-        black_box(rows.iter().flat_map(|&row| ends(row)).fold(0, |all, cell| all ^ cell));
+        let width = self.fresh_row.len();
+        let ends = |start: usize| self.cells[start] ^ self.cells[start + width - 1];
+        black_box(rows.iter().fold(0, |all, &row| all ^ ends(row as usize * width)));
         for record in members(keyed) {
             let (key, head, _) = keys[record];
             rows[record] *= u32::from(self.has_key(rows[record] as usize, key, head));
@@ -125,7 +123,7 @@ impl Instances {
             hash = mix(part as u64 ^ hash, (part >> 64) as u64 ^ self.seeds[1]);
         }
         let hash = mix(hash ^ key.len() as u64, self.seeds[0]);
-        (std::array::from_fn(|cell| (head >> (32 * cell)) as u32), hash as u32)
+        ([head as u32, (head >> 32) as u32, (head >> 64) as u32, (head >> 96) as u32], hash as u32)
     }
 
     /// The first place from `at` on that is free or has the hash.

@@ -41,7 +41,7 @@ pub fn string(text: &[u8], mut at: usize) -> Scanned<(usize, bool)> {
     loop {
         // Two words at once, so that most strings take one round whatever their length.
         let words = &text[at..at + 16];
-        let [first, second] = [0, 8].map(|offset| specials(word(words, offset)));
+        let (first, second) = (specials(word(words, 0)), specials(word(words, 8)));
         if first | second == 0 {
             at += 16;
             continue;
