@@ -118,9 +118,9 @@ pub fn configuration(bytes: &[u8]) {
 pub fn reply(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     assert!(solvers::smt::read_reply(&text).is_err() || text.contains("sat"));
-    for judge in [verify::knowledge::from_saved, verify::probability::from_saved] {
-        render(judge(&text, &mut |_| Ok("sat\n".into())).as_ref().err(), &Sources::default());
-    }
+    let read = &mut |_: &str| Ok("sat\n".to_owned());
+    render(verify::knowledge::from_saved(&text, read).as_ref().err(), &Sources::default());
+    render(verify::probability::from_saved(&text, read).as_ref().err(), &Sources::default());
     for value in checker::read_saved(&text, &["", "a", "b"].map(String::from)).values {
         if let Ok(Value::Approximate { value, error }) = value {
             assert!(value.is_finite() && error > 0.0);
