@@ -6,7 +6,7 @@ use super::layout;
 use crate::source::abbreviate;
 
 const LONGEST_NAME: usize = 22;
-const LONGEST_LABEL: usize = 26;
+const LONGEST_LABEL: usize = 36;
 const LOOP_WIDTH: f64 = 26.0;
 const NODE_HEIGHT: f64 = 40.0;
 
@@ -77,12 +77,12 @@ impl Diagram {
         let mut beside = vec![0.0; boxes.len()];
         loops.iter().for_each(|label| beside[label.item.from] = LOOP_WIDTH + label.width);
         let widths: Vec<_> =
-            boxes.iter().zip(&beside).map(|(node, extra)| node.width + extra).collect();
+            boxes.iter().zip(&beside).map(|(node, extra)| node.width + 2.0 * extra).collect();
         let ends: Vec<_> =
             lines.iter().map(|label| (label.item.from, label.item.to, label.width)).collect();
         let layout = layout::layered(&widths, NODE_HEIGHT, &ends);
-        for ((node, [x, y]), extra) in boxes.iter_mut().zip(layout.nodes).zip(beside) {
-            (node.x, node.y) = (x - extra / 2.0, y);
+        for (node, [x, y]) in boxes.iter_mut().zip(layout.nodes) {
+            (node.x, node.y) = (x, y);
         }
 
         let mut arrows = Vec::new();

@@ -8,7 +8,7 @@ use petgraph::visit::DfsPostOrder;
 
 const GAP: f64 = 14.0;
 const MARGIN: f64 = 12.0;
-const LABEL_ROW_HEIGHT: f64 = 34.0;
+const LABEL_ROW_HEIGHT: f64 = 40.0;
 const PASSES: usize = 12;
 
 pub struct Layout {

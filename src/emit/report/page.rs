@@ -207,7 +207,11 @@ impl MonitorPicture {
         let edges = moves.map(|edge| Edge {
             from: edge.from,
             to: edge.to,
-            label: edge.label.clone(),
+            label: if edge.from == edge.to && edge.label != "true" {
+                "else".into()
+            } else {
+                edge.label.clone()
+            },
             class: "plain",
         });
         Some(Diagram { nodes: nodes.collect(), edges: edges.collect() })

@@ -15,6 +15,7 @@ mod rounds;
 mod schedule;
 mod simulate;
 mod tally;
+mod vectors;
 
 use std::time::Instant;
 
@@ -53,6 +54,13 @@ enum Wanted<'a> {
     One(&'a Measure),
     /// The probability that each fact ever holds.
     Each(&'a [FactId]),
+}
+
+impl Wanted<'_> {
+    /// The least and the most that one run can give.
+    fn bounds(self) -> (i64, i64) {
+        if let Wanted::One(Measure::Expectation(value)) = self { value.bounds() } else { (0, 1) }
+    }
 }
 
 /// With a `bound`, sampling tries to get an interval that excludes it. An error says why there is
@@ -102,10 +110,7 @@ impl<'a> Survey<'a> {
         options: &'a SampleOptions,
         deadline: Instant,
     ) -> Self {
-        let (least, most) = match wanted {
-            Wanted::One(Measure::Expectation(value)) => value.bounds(),
-            _ => (0, 1),
-        };
+        let (least, most) = wanted.bounds();
         Survey { wanted, least, range: most.abs_diff(least), bound, options, deadline }
     }
 

@@ -3,6 +3,7 @@
 use super::dice::{Dice, Odds, chances};
 use super::evaluate::State;
 use super::lanes::Lanes;
+use super::vectors::Vectors;
 use crate::model::{AgentId, MessageId, Model};
 use crate::network::{Action, Cascade, FactId, Instance};
 
@@ -14,6 +15,7 @@ pub struct Rules<'a> {
     readers: Vec<Vec<u32>>,
     /// The instances that fire in round 1.
     first: Vec<u32>,
+    vectors: Vectors,
 }
 
 impl<'a> Rules<'a> {
@@ -27,7 +29,7 @@ impl<'a> Rules<'a> {
                 first.push(index as u32);
             }
         }
-        Rules { cascade, chances: chances(model), readers, first }
+        Rules { cascade, chances: chances(model), readers, first, vectors: Vectors::widest() }
     }
 
     /// The memory of one `Run`.
@@ -168,7 +170,14 @@ impl<'a> Run<'a> {
         }
         match action {
             Action::Send { message, to, facts } => {
-                facts.iter().for_each(|fact| self.coming.add(fact.0, lanes));
+                self.rules.vectors.run(
+                    #[inline(always)]
+                    || {
+                        for fact in facts {
+                            self.coming.add(fact.0, lanes);
+                        }
+                    },
+                );
                 self.work += 2 * facts.len() as u64;
                 listener(instance.agent, *message, to);
             }
@@ -180,7 +189,10 @@ impl<'a> Run<'a> {
                 let (mut open, mut rest) = (lanes, 1.0f64);
                 for (chance, branch) in branches {
                     let odds = Odds::of_branch(self.rules.chances[chance.index()], &mut rest);
-                    let taken = dice.toss(odds, open);
+                    let taken = self.rules.vectors.run(
+                        #[inline(always)]
+                        || dice.toss(odds, open),
+                    );
                     open &= !taken;
                     self.work += 50;
                     self.act(instance, branch, taken, dice, listener);

@@ -3,12 +3,16 @@
 //! The looks are fixed before the first run and share the allowed error between them, so all their
 //! intervals hold together and stopping at any of them is sound.
 
+use statrs::function::erf::erfc_inv;
+
 use super::lanes::LANES;
 use super::{MAX_SAMPLES, SampleOptions, interval};
 
 const LOOKS: i32 = 24;
-/// With a fixed number of runs, the earlier looks matter only after a time-out.
-const SHARE_OF_EARLY_LOOKS: f64 = 0.001;
+/// The share of the error that the looks before the last have together. With a fixed number of runs
+/// they matter only after a time-out.
+const EARLY_SHARE: f64 = 0.25;
+const EARLY_SHARE_IF_FIXED: f64 = 0.001;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Look {
@@ -19,9 +23,10 @@ pub struct Look {
 /// `is_proportion`: whether every run gives 0 or 1.
 pub fn looks(options: &SampleOptions, is_proportion: bool) -> Vec<Look> {
     let error = 1.0 - options.confidence;
-    let share = error / f64::from(LOOKS);
-    let last =
-        options.samples.unwrap_or_else(|| enough(options.half_width(), share, is_proportion));
+    let early = error * if options.is_fixed() { EARLY_SHARE_IF_FIXED } else { EARLY_SHARE };
+    let last = options
+        .samples
+        .unwrap_or_else(|| enough(options.half_width(), error - early, is_proportion));
     let blocks = (last as f64 / LANES as f64).max(1.0);
     let mut runs: Vec<_> = (0..LOOKS - 1)
         .map(|look| {
@@ -30,16 +35,17 @@ pub fn looks(options: &SampleOptions, is_proportion: bool) -> Vec<Look> {
         .filter(|&runs| runs < last)
         .collect();
     runs.dedup();
-    let early = if options.is_fixed() { share * SHARE_OF_EARLY_LOOKS } else { share };
+    let early = early / f64::from(LOOKS - 1);
     let last = Look { runs: last, error: error - early * runs.len() as f64 };
     runs.into_iter().map(|runs| Look { runs, error: early }).chain([last]).collect()
 }
 
 /// A number of runs that gives the precision whatever their outcome.
 fn enough(precision: f64, error: f64, is_proportion: bool) -> u64 {
+    let deviations = std::f64::consts::SQRT_2 * erfc_inv(error);
     let radius = |runs: u64| match is_proportion {
-        // Hoeffding's bound, which is never inside Clopper and Pearson's.
-        true => ((2.0 / error).ln() / (2 * runs) as f64).sqrt(),
+        // No Clopper-Pearson interval is wider than this.
+        true => deviations / (2.0 * (runs as f64).sqrt()) + 1.0 / runs as f64,
         false => interval::mean_radius(0.25 * runs as f64 / (runs - 1) as f64, runs, error),
     };
     let mut runs = LANES as u64;
@@ -52,6 +58,16 @@ fn enough(precision: f64, error: f64, is_proportion: bool) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_last_look_has_the_precision_whatever_the_outcome() {
+        let options = SampleOptions { precision: Some(0.03), ..SampleOptions::default() };
+        let Look { runs, error } = looks(&options, true).pop().unwrap();
+        for hits in 0..=runs {
+            let ends = interval::proportion(hits, runs, error);
+            assert!(ends.iter().all(|end| (end - hits as f64 / runs as f64).abs() <= 0.03));
+        }
+    }
 
     #[test]
     fn the_looks_spend_no_more_than_the_allowed_error() {

@@ -3,15 +3,20 @@
 use std::time::Instant;
 
 use num_rational::BigRational;
+use num_traits::One;
 
 use super::{RiskEngine, RiskOptions, Topic, Unknown};
 use crate::emit::report::findings::{Figure, Heading};
 use crate::model::Model;
-use crate::network::exact::{self, Effort, TooDear};
-use crate::network::flow::Flow;
+use crate::network::exact::{self, Effort};
+use crate::network::flow::{Flow, NodeId};
 use crate::network::sample::{self, SampleOptions};
 use crate::network::{Cascade, Condition, FactId, Formula, Measure};
 use crate::number;
+
+/// Without a flow, each fact costs a pass over the whole cascade. `auto` samples if their product is
+/// larger than this.
+const MAX_SEPARATE_WORK: usize = 2_000_000;
 
 /// All questions share one deadline and one allowance of exact work.
 pub struct Engines<'a> {
@@ -52,21 +57,46 @@ impl<'a> Engines<'a> {
         facts: &[Option<FactId>],
     ) -> Result<Vec<Figure>, Unknown> {
         let possible: Vec<_> = facts.iter().flatten().copied().collect();
-        let attempt =
-            self.effort.as_mut().map(|effort| exactly(self.model, cascade, &possible, effort));
-        let figures = match attempt {
-            Some(Ok(values)) => values.iter().map(figure).collect(),
-            Some(Err(_)) if !self.may_sample => {
-                return Err("too large for the exact engine; use `--engine sample`".into());
-            }
-            _ => self.sampled(cascade, &possible)?,
-        };
-        let mut figures = figures.into_iter();
+        let known = self.exactly(cascade, &possible);
+        let open: Vec<_> = possible
+            .iter()
+            .zip(&known)
+            .filter(|(_, value)| value.is_none())
+            .map(|(&fact, _)| fact)
+            .collect();
+        if !open.is_empty() && !self.may_sample {
+            return Err("too large for the exact engine; use `--engine sample`".into());
+        }
+        let mut sampled =
+            if open.is_empty() { Vec::new() } else { self.sampled(cascade, &open)? }.into_iter();
+        let mut figures =
+            known.iter().filter_map(|value| value.as_ref().map(figure).or_else(|| sampled.next()));
         let never = figure(&BigRational::default());
         Ok(facts
             .iter()
             .map(|fact| fact.and_then(|_| figures.next()).unwrap_or_else(|| never.clone()))
             .collect())
+    }
+
+    /// The values that the exact engine can afford.
+    fn exactly(&mut self, cascade: &Cascade, facts: &[FactId]) -> Vec<Option<BigRational>> {
+        let Some(effort) = &mut self.effort else { return vec![None; facts.len()] };
+        let goals: Vec<_> = facts.iter().copied().map(Condition::Fact).collect();
+        let flow = Flow::of(cascade, &goals);
+        let size = cascade.instances.len() + cascade.events.len();
+        let mut is_affordable =
+            flow.is_some() || !self.may_sample || facts.len() * size <= MAX_SEPARATE_WORK;
+        let value = |(index, goal)| {
+            let value = match flow.as_ref().map(|flow| (flow, flow.targets[index])) {
+                Some((_, Some(NodeId::SOURCE))) => return Some(BigRational::one()),
+                _ if !is_affordable || Instant::now() > self.deadline => return None,
+                Some((flow, target)) => exact::chance_of(self.model, flow, target, effort),
+                None => exact::value(self.model, cascade, &ever(goal), effort),
+            };
+            is_affordable = value.is_ok();
+            value.ok()
+        };
+        goals.into_iter().enumerate().map(value).collect()
     }
 
     fn sampled(&mut self, cascade: &Cascade, facts: &[FactId]) -> Result<Vec<Figure>, Unknown> {
@@ -110,25 +140,9 @@ impl<'a> Engines<'a> {
     }
 }
 
-fn exactly(
-    model: &Model,
-    cascade: &Cascade,
-    facts: &[FactId],
-    effort: &mut Effort,
-) -> Result<Vec<BigRational>, TooDear> {
-    let goals: Vec<_> = facts.iter().copied().map(Condition::Fact).collect();
-    if let Some(flow) = Flow::of(cascade, &goals) {
-        return flow
-            .targets
-            .iter()
-            .map(|&target| exact::chance_of(model, &flow, target, effort))
-            .collect();
-    }
+fn ever(goal: Condition) -> Measure {
     let state = |condition| Box::new(Formula::State(condition));
-    let ever = |goal| {
-        Measure::Probability(Formula::Until(state(Condition::Constant(true)), state(goal), None))
-    };
-    goals.into_iter().map(|goal| exact::value(model, cascade, &ever(goal), effort)).collect()
+    Measure::Probability(Formula::Until(state(Condition::Constant(true)), state(goal), None))
 }
 
 fn figure(exact: &BigRational) -> Figure {

@@ -75,7 +75,7 @@ struct Teller<'a> {
 impl Teller<'_> {
     /// Whether whatever the graph allows can happen in a run.
     fn is_faithful(&self, target: FactId, notes: &mut Vec<String>) -> bool {
-        let flow = Flow::of(self.cascade, &[Condition::Fact(target)]);
+        let flow = Flow::unreduced(self.cascade, &[Condition::Fact(target)]);
         if flow.is_none() {
             notes.push("these rules depend on timing or on what has not happened. A route may be closed in every run, and removing one thing can raise the risk. Removing the whole set does stop it, but less may do.".into());
         }

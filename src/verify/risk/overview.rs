@@ -58,7 +58,7 @@ pub fn overview(
 ) -> Result<Section, Unknown> {
     let model = &spec.model;
     let graph = Graph::new(model, cascade, topic.message);
-    let whole = whole_network(model, &graph);
+    let whole = whole_network(model, &graph, topic);
     let is_drawn = |agent| whole.is_some() || to == Some(agent) || !is_avatar(model, agent);
     let agents: Vec<_> = model.agent_ids().filter(|&agent| is_drawn(agent)).collect();
     let (mut ranking, order) = rank_among(model, cascade, topic, &agents, options)?;
@@ -120,11 +120,11 @@ fn is_avatar(model: &Model, agent: AgentId) -> bool {
     matches!(model.agents[agent].kind, AgentKind::Avatar { .. })
 }
 
-/// The pairs of agents that are joined, with the best chance of a send if there is any.
+/// The pairs of agents that are joined, with the best chance of a send of the message, if any.
 type Ways = IndexMap<(AgentId, AgentId), Option<f64>>;
 
 /// Every send and every relay's links, if they are few enough to draw.
-fn whole_network(model: &Model, graph: &Graph) -> Option<Ways> {
+fn whole_network(model: &Model, graph: &Graph, topic: Topic) -> Option<Ways> {
     if model.agents.len() > MOST_PLACES {
         return None;
     }
@@ -132,7 +132,9 @@ fn whole_network(model: &Model, graph: &Graph) -> Option<Ways> {
     for step in &graph.steps {
         if let Some(to) = step.to {
             let best = ways.entry((graph.sender(step), to)).or_default();
-            *best = Some(best.unwrap_or(0.0).max(step.chance));
+            if topic.is_belief || step.message == topic.message {
+                *best = Some(best.unwrap_or(0.0).max(step.chance));
+            }
         }
     }
     for from in model.agent_ids() {

@@ -7,7 +7,6 @@ mod skips;
 mod sweeps;
 #[cfg(test)]
 mod tests;
-mod vectors;
 
 use std::time::Instant;
 
@@ -15,13 +14,13 @@ use circuit::Circuit;
 use readout::Readout;
 use skips::Skips;
 use sweeps::Sweeps;
-use vectors::Vectors;
 
 use super::Wanted;
 use super::crew::{Plan, Sampler};
 use super::dice::Dice;
 use super::lanes::Lanes;
 use super::tally::Tally;
+use super::vectors::Vectors;
 use crate::model::Model;
 use crate::network::flow::{Flow, Weighted};
 use crate::network::{Cascade, Condition, Measure};
@@ -55,10 +54,14 @@ impl Fast {
         deadline: Instant,
     ) -> Option<Fast> {
         let Weighted { flow, constant, weights } = match wanted {
-            Wanted::One(measure) => Flow::weighted(cascade, measure)?,
+            Wanted::One(measure) => Flow::weighted_unreduced(cascade, measure)?,
             Wanted::Each(facts) => {
                 let goals: Vec<_> = facts.iter().copied().map(Condition::Fact).collect();
-                Weighted { flow: Flow::of(cascade, &goals)?, constant: 0, weights: Vec::new() }
+                Weighted {
+                    flow: Flow::unreduced(cascade, &goals)?,
+                    constant: 0,
+                    weights: Vec::new(),
+                }
             }
         };
         let circuit = Circuit::of(model, &flow);

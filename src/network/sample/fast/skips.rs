@@ -9,7 +9,7 @@ use std::time::Instant;
 use super::circuit::{Circuit, wide};
 use super::{Kernel, Reached};
 use crate::network::sample::dice::Dice;
-use crate::network::sample::lanes::LANES;
+use crate::network::sample::lanes::{LANES, Lanes};
 
 /// Walks are advanced this many at a time, in loops without branches.
 const BATCH: usize = 1024;
@@ -21,6 +21,7 @@ pub struct Table {
     link_hurdles: Vec<f64>,
     site_hurdles: Vec<f64>,
     has_hurdles: bool,
+    goal: Option<u32>,
     /// For each site, the expected work of a run that reaches it.
     costs: Vec<f64>,
 }
@@ -68,7 +69,15 @@ impl Table {
             costs.push(3.0 + 3.0 * sends * highest * f64::from(end - next));
         }
         let has_hurdles = link_hurdles.iter().chain(&site_hurdles).any(|&hurdle| hurdle > 0.0);
-        Some(Table { starts, links, link_hurdles, site_hurdles, has_hurdles, costs })
+        Some(Table {
+            starts,
+            links,
+            link_hurdles,
+            site_hurdles,
+            has_hurdles,
+            goal: circuit.goal,
+            costs,
+        })
     }
 
     /// About what these runs would have cost here.
@@ -149,13 +158,18 @@ impl<'a> Skips<'a> {
     ) {
         dice.exponentials(&mut self.variates[..], if HURDLES { arrivals } else { 0 });
         let (table, arrivals) = (self.table, &self.arrivals[..arrivals]);
-        self.walks.extend(arrivals.iter().zip(self.variates.iter()).map(
-            |(&(site, lane), &variate)| {
-                let walk = table.starts[site as usize];
-                let sends = !HURDLES || variate >= table.site_hurdles[site as usize];
-                Walk { lane, end: if sends { walk.end } else { 0 }, ..walk }
-            },
-        ));
+        let done = table.goal.map_or(Lanes::NONE, |goal| reached.lanes[goal as usize]);
+        let first = self.walks.len();
+        self.walks.resize(first + arrivals.len(), Walk::default());
+        for (index, (walk, &(site, lane))) in
+            self.walks[first..].iter_mut().zip(arrivals).enumerate()
+        {
+            let is_willing =
+                !HURDLES || self.variates[index % BATCH] >= table.site_hurdles[site as usize];
+            let (start, sends) =
+                (table.starts[site as usize], is_willing & !done.has(lane as usize % LANES));
+            *walk = Walk { lane, end: start.end * u32::from(sends), ..start };
+        }
         let mut visited = reached.visited.len();
         reached.visited.resize(visited + arrivals.len(), 0);
         let (list, is_visited) = (&mut reached.visited[..], &mut reached.is_visited[..]);

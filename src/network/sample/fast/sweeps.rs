@@ -102,6 +102,10 @@ impl<'a> Sweeps<'a> {
             reached.visited.push(site as u32);
             work += self.toss_coins(site, dice);
         }
+        let here = match circuit.goal {
+            Some(goal) => here & !reached.lanes[goal as usize],
+            None => here,
+        };
         for index in wide(&circuit.sites[site].arms) {
             let (arm, lanes) = (&circuit.arms[index], here & self.willing[index]);
             if !lanes.is_empty() {
