@@ -117,6 +117,10 @@ impl Figure {
 }
 
 impl Ranking {
+    fn has_outsiders(&self) -> bool {
+        self.agents.iter().any(|agent| agent.outsider)
+    }
+
     /// The outsiders at most risk come first, and in a long list the certain readers last.
     fn leaders(&self) -> Vec<&Exposure> {
         let mut all: Vec<_> = self.agents.iter().collect();

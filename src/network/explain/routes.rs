@@ -3,12 +3,16 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use rustc_hash::FxHashSet;
+
 use super::{Graph, Step};
 use crate::model::AgentId;
 use crate::network::FactId;
 
 /// The search for further routes gives up after this many steps.
-const MAX_SEARCH_STEPS: usize = 5_000_000;
+const MAX_SEARCH_STEPS: usize = 2_000_000;
+/// How many routes are looked at for each one that is shown.
+const CANDIDATES_PER_ROUTE: usize = 20;
 const UNREACHED: u64 = u64::MAX;
 
 #[derive(Clone, Debug)]
@@ -20,6 +24,15 @@ impl Route {
     /// That every choice on it goes its way.
     pub fn chance(&self) -> f64 {
         self.steps.iter().map(|step| step.chance).product()
+    }
+
+    /// The steps that can fail.
+    fn luck(&self) -> FxHashSet<(usize, Option<AgentId>)> {
+        self.steps
+            .iter()
+            .filter(|step| step.chance < 1.0)
+            .map(|step| (step.instance, step.to))
+            .collect()
     }
 
     pub fn is_conditional(&self) -> bool {
@@ -99,9 +112,27 @@ impl Distances<'_> {
             .saturating_add(length(step))
     }
 
-    /// Up to `count` routes that pass no fact twice, likeliest first. An A* search goes back from the
-    /// target; its estimates are exact, so it strays only where a path would cross itself.
+    /// Up to `count` routes, likeliest first. A detour, which needs all the luck of a likelier route
+    /// and more, is shown only if there is room.
     pub fn routes(&self, target: FactId, count: usize) -> Vec<Route> {
+        let found = self.search(target, 1 + (count - 1) * CANDIDATES_PER_ROUTE);
+        let luck: Vec<_> = found.iter().map(Route::luck).collect();
+        let is_detour = |index: usize| {
+            let is_part = |other: &FxHashSet<_>| {
+                other.len() < luck[index].len() && other.is_subset(&luck[index])
+            };
+            luck[..index].iter().any(|other| !other.is_empty() && is_part(other))
+        };
+        let mut chosen: Vec<_> = (0..found.len()).collect();
+        chosen.sort_by_cached_key(|&index| is_detour(index));
+        chosen.truncate(count);
+        chosen.sort_unstable();
+        chosen.into_iter().map(|index| found[index].clone()).collect()
+    }
+
+    /// The likeliest routes that pass no fact twice. An A* search goes back from the target; its
+    /// estimates are exact, so it strays only where a path would cross itself.
+    fn search(&self, target: FactId, count: usize) -> Vec<Route> {
         let graph = self.graph;
         let mut tails = vec![Tail { fact: Some(target), rest: None, length: 0 }];
         let mut queue = BinaryHeap::from([(Reverse(0), Reverse(0), Reverse(0))]);

@@ -86,7 +86,8 @@ pub fn overview(
         subjects.find(|&agent| is_drawn(agent))
     };
     let outsider = ranked.first().copied().filter(|agent| exposures[agent].outsider);
-    let focus = to.or(outsider).or_else(asked).or(ranked.first().copied());
+    let is_secret = ranking.agents.iter().any(|agent| agent.outsider);
+    let focus = to.or(if is_secret { outsider } else { asked().or(ranked.first().copied()) });
     let explanation =
         focus.map(|agent| explain(spec, cascade, topic, agent, options)).transpose()?;
 

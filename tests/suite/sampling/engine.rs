@@ -92,9 +92,10 @@ fn an_expectation_that_varies_little_needs_few_runs() {
 fn the_seed_alone_decides_the_result() {
     let checks = "check reach: expected count(a in agents: a received m);
         check soon: P=? [ F<=8 member[40] received m ];";
-    let rare_links = CROWD.replace("q = 1", "q = 0.1");
+    let rare_links = "network n; agent host, member[i in 0..299]; message m;
+        avatar host@n { followers member chance 0.002; } post m from host to host@n;";
     let mut methods = Vec::new();
-    for source in [CROWD, &rare_links] {
+    for source in [CROWD, rare_links] {
         let project = Project::with_spec(&format!("{source}{checks}"));
         let with = |seed, threads| {
             let checks = ["--check", "reach", "--check", "soon", "--samples", "6000"];

@@ -189,3 +189,18 @@ fn unknown_names_are_refused() {
     )
     .expect_exit(2);
 }
+
+#[test]
+fn detours_do_not_crowd_out_another_way() {
+    let project = Project::with_spec(
+        "agent a, bridge, side, z, friend[i in 0..7]; message m;
+         post m from a to bridge, side, friend;
+         rules for friend { when received m { chance 0.5: send m to bridge; } }
+         rules for bridge { when received m { chance 0.5: send m to z; } }
+         rules for side { when received m { chance 0.1: send m to z; } }",
+    );
+    let found = explained(&project, &["m", "--to", "z"]);
+    let chances: Vec<_> =
+        list(&found["routes"]).iter().map(|route| number(&route["chance"])).collect();
+    assert_eq!(chances, [0.5, 0.25, 0.25, 0.25, 0.1]);
+}
