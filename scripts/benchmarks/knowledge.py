@@ -11,10 +11,10 @@ TARGET_SECONDS = 10
 
 
 def run(bench: Bench) -> None:
-    bench.heading("Knowledge")
     z3 = shutil.which("z3", path=str(Path(sys.executable).parent)) or shutil.which("z3")
     if z3 is None:
         raise RuntimeError("the knowledge rows need z3: pip install z3-solver")
+    version = bench.measure([z3, "--version"]).stdout.split()[2]
 
     for name in ("dining", "dining_announced"):
         spec = bench.fixtures / f"{name}.spec"
@@ -25,7 +25,8 @@ def run(bench: Bench) -> None:
         alone = solve_emitted(bench, z3, spec, "alpha1", ["N=1000"])
         if not alone.timed_out:
             bench.agree(f"z3 on {name} alpha1", alone.stdout.strip(), "unsat")
-        row(bench, f"{name} alpha1, N = 1,000, z3 alone on the script", alone, peer, "at N = 32")
+        work = f"{name} alpha1, N = 1,000, z3 {version} alone on the emitted script"
+        row(bench, work, alone, peer, "at N = 32")
 
     spec = bench.fixtures / "dining.spec"
     for claim, verdict in (("alpha2", "holds"), ("alpha3", "fails")):
