@@ -38,10 +38,7 @@ impl Graph<'_> {
         if is_exact {
             return Some(Cut { parts: parts.into_iter().collect(), is_minimal: true });
         }
-        let mut readers = vec![Vec::new(); self.cascade.events.len()];
-        for (index, instance) in self.cascade.instances.iter().enumerate() {
-            instance.condition.for_each_fact(&mut |fact| readers[fact.index()].push(index));
-        }
+        let readers = self.readers();
         let tests = MAX_PRUNING_STEPS / (4 * self.steps.len() + readers.len());
         let is_minimal = parts.len() <= tests;
         for part in Vec::from_iter(parts.iter().rev().take(tests).copied()) {
@@ -50,6 +47,20 @@ impl Graph<'_> {
             }
         }
         Some(Cut { parts: parts.into_iter().collect(), is_minimal })
+    }
+
+    /// Whether removing this part alone surely stops the fact.
+    pub fn depends_on(&self, target: FactId, part: Part) -> bool {
+        !self.may_reach(target, &self.readers(), |each| each == part)
+    }
+
+    /// For each fact, the instances whose conditions read it.
+    fn readers(&self) -> Vec<Vec<usize>> {
+        let mut readers = vec![Vec::new(); self.cascade.events.len()];
+        for (index, instance) in self.cascade.instances.iter().enumerate() {
+            instance.condition.for_each_fact(&mut |fact| readers[fact.index()].push(index));
+        }
+        readers
     }
 
     /// A minimum cut, nearest to the posts, and whether it is one of the cascade itself: no step is

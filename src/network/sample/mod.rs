@@ -32,7 +32,7 @@ use crate::network::{Cascade, FactId, Measure};
 
 /// Unless a precision is given, runs go on past the default one until they have cost this much
 /// work, or the half-width is this share of the value itself.
-const SPARE_WORK: u64 = 2_000_000_000;
+const SPARE_WORK: u64 = 1_500_000_000;
 const RELATIVE_PRECISION_OF_PROBABILITY: f64 = 0.01;
 const RELATIVE_PRECISION_OF_EXPECTATION: f64 = 0.001;
 

@@ -57,7 +57,7 @@ impl<'a> Engines<'a> {
         facts: &[Option<FactId>],
     ) -> Result<Vec<Figure>, Unknown> {
         let possible: Vec<_> = facts.iter().flatten().copied().collect();
-        let known = self.exactly(cascade, &possible);
+        let known = if possible.is_empty() { Vec::new() } else { self.exactly(cascade, &possible) };
         let open: Vec<_> = possible
             .iter()
             .zip(&known)

@@ -19,8 +19,10 @@ pub(super) const ROUTES: usize = 5;
 const FEWEST_REMOVALS: usize = 3;
 const MOST_REMOVALS: usize = 64;
 const MAX_REMOVAL_STEPS: usize = 8_000_000;
-/// The sampling work that all removals share, unless the user says how much to sample.
-const REMOVAL_WORK: u64 = 4_000_000_000;
+/// The sampling work for the risk itself, and what all removals share, unless the user says how
+/// much to sample.
+const RISK_WORK: u64 = 3_000_000_000;
+const REMOVAL_WORK: u64 = 2_000_000_000;
 
 pub fn explain(
     spec: &Spec,
@@ -31,6 +33,7 @@ pub fn explain(
 ) -> Result<Explanation, Unknown> {
     let (model, target) = (&spec.model, cascade.find(topic.fact(to)));
     let mut engines = Engines::new(model, cascade, options);
+    engines.sample.allowance = Some(RISK_WORK);
     let risk = engines.chances(cascade, &[target])?.remove(0);
     let graph = Graph::new(model, cascade, topic.message);
     let teller = Teller { spec, cascade, graph: &graph };
@@ -143,8 +146,9 @@ impl Teller<'_> {
         engines.sample.allowance = Some(REMOVAL_WORK / tried.max(1) as u64);
         let (mut cascade, mut removals) = (self.cascade.clone(), Vec::new());
         for &part in candidates.iter().take(tried) {
+            let target = Some(target).filter(|&target| !self.graph.depends_on(target, part));
             match without(&self.spec.model, &mut cascade, part, |rest| {
-                engines.chances(rest, &[Some(target)])
+                engines.chances(rest, &[target])
             }) {
                 Ok(mut risks) => removals.push(Removal {
                     part: self.part(part),

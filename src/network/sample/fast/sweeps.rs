@@ -9,14 +9,18 @@ use crate::network::sample::dice::Dice;
 use crate::network::sample::lanes::Lanes;
 
 /// Signalled sites are looked for this many at a time.
-const GROUP: usize = 32;
+const GROUP: usize = 64;
 const WORK_PER_CLOCK_READING: u64 = 10_000_000;
 
 pub struct Sweeps<'a> {
     circuit: &'a Circuit,
     is_signalled: Vec<[u8; GROUP]>,
-    /// For each arm of a visited site, the lanes that would take it and have not yet.
-    willing: Vec<Lanes>,
+    /// For each site, the lanes in which it is known to send nothing more.
+    spent: Vec<Lanes>,
+    /// For each arm of a visited site that has several, the lanes that take it.
+    taken: Vec<Lanes>,
+    /// The sites whose coins have been tossed.
+    tossed: Vec<u32>,
     /// The lanes in which each link of a visited site is open, and where each arm's links start.
     coins: Vec<Lanes>,
     first_coin: Vec<u32>,
@@ -30,7 +34,9 @@ impl<'a> Sweeps<'a> {
         Sweeps {
             circuit,
             is_signalled: vec![[0; GROUP]; circuit.sites.len().div_ceil(GROUP)],
-            willing: vec![Lanes::NONE; circuit.arms.len()],
+            spent: vec![Lanes::NONE; circuit.sites.len()],
+            taken: vec![Lanes::NONE; circuit.arms.len()],
+            tossed: Vec::new(),
             coins: Vec::new(),
             first_coin: vec![0; circuit.arms.len()],
             counters: vec![Vec::new(); circuit.thresholds.len()],
@@ -48,13 +54,18 @@ impl<'a> Sweeps<'a> {
                 Some(odds) => dice.toss(odds, open),
                 None => open,
             };
-            (self.willing[index], open) = (taken, open & !taken);
+            open &= !taken;
+            if circuit.sites[site].arms.len() > 1 {
+                self.taken[index] = taken;
+            }
             self.first_coin[index] = self.coins.len() as u32;
             for &odds in &circuit.link_odds[wide(&arm.links)] {
                 self.coins.push(dice.toss(odds, taken));
             }
             work += 20 * (1 + arm.links.len() as u64);
         }
+        self.spent[site] = open;
+        self.tossed.push(site as u32);
         work
     }
 
@@ -93,28 +104,48 @@ impl<'a> Sweeps<'a> {
 
     #[inline(always)]
     fn visit(&mut self, site: usize, reached: &mut Reached, dice: &mut Dice) -> u64 {
-        let (circuit, here, mut work) = (self.circuit, reached.lanes[site], 3);
-        if !reached.is_visited[site] {
-            if here.is_empty() {
-                return work;
-            }
-            reached.is_visited[site] = true;
+        let (circuit, mut work) = (self.circuit, 10);
+        if !std::mem::replace(&mut reached.is_visited[site], true) {
             reached.visited.push(site as u32);
             work += self.toss_coins(site, dice);
         }
-        let here = match circuit.goal {
-            Some(goal) => here & !reached.lanes[goal as usize],
-            None => here,
-        };
-        for index in wide(&circuit.sites[site].arms) {
-            let (arm, lanes) = (&circuit.arms[index], here & self.willing[index]);
+        let mut sending = reached.lanes[site] & !self.spent[site];
+        self.spent[site] |= sending;
+        if let Some(goal) = circuit.goal {
+            sending &= !reached.lanes[goal as usize];
+        }
+        let arms = wide(&circuit.sites[site].arms);
+        for index in arms.clone() {
+            let (arm, lanes) = (
+                &circuit.arms[index],
+                if arms.len() > 1 { sending & self.taken[index] } else { sending },
+            );
             if !lanes.is_empty() {
-                self.willing[index] &= !lanes;
                 self.signal(arm, self.first_coin[index], lanes, &mut reached.lanes);
-                work += (8 + arm.sure.len() / 2 + arm.links.len() + 8 * arm.counted.len()) as u64;
+                work += (arm.sure.len() / 2 + arm.links.len() + 8 * arm.counted.len()) as u64;
             }
         }
         work
+    }
+
+    /// The signalled sites of a group that have something new to send, as bits. This has no branch
+    /// that depends on a site, since the processor could not predict it.
+    #[inline(always)]
+    fn take_ready(&mut self, group: usize, reached: &[Lanes]) -> u64 {
+        const GATHER_LOW_BITS: u64 = 0x0102_0408_1020_4080;
+        let (mut signalled, mut ready) = (0, 0);
+        let flags = std::mem::replace(&mut self.is_signalled[group], [0; GROUP]);
+        for (index, eight) in flags.as_chunks::<8>().0.iter().enumerate() {
+            signalled |=
+                u64::from_le_bytes(*eight).wrapping_mul(GATHER_LOW_BITS) >> 56 << (8 * index);
+        }
+        while signalled != 0 {
+            let member = signalled.trailing_zeros() as usize;
+            let site = group * GROUP + member;
+            ready |= u64::from(!(reached[site] & !self.spent[site]).is_empty()) << member;
+            signalled &= signalled - 1;
+        }
+        ready
     }
 }
 
@@ -122,6 +153,9 @@ impl Kernel for Sweeps<'_> {
     #[inline(always)]
     fn spread(&mut self, reached: &mut Reached, dice: &mut Dice, deadline: Instant) -> Option<u64> {
         self.coins.clear();
+        for site in self.tossed.drain(..) {
+            self.spent[site as usize] = Lanes::NONE;
+        }
         for index in self.started_counters.drain(..) {
             self.counters[index as usize].clear();
         }
@@ -129,13 +163,17 @@ impl Kernel for Sweeps<'_> {
         let (mut work, mut next_reading, mut is_busy) = (0, WORK_PER_CLOCK_READING, true);
         while std::mem::take(&mut is_busy) {
             for group in 0..self.is_signalled.len() {
-                if self.is_signalled[group] == [0; GROUP] {
-                    continue;
-                }
-                is_busy = true;
-                for member in 0..GROUP {
-                    if std::mem::take(&mut self.is_signalled[group][member]) != 0 {
-                        work += self.visit(group * GROUP + member, reached, dice);
+                // A chain inside a group is followed to its end before the sweep moves on.
+                while self.is_signalled[group].iter().fold(0, |any, flag| any | flag) != 0 {
+                    let mut ready = self.take_ready(group, &reached.lanes);
+                    (is_busy, work) = (true, work + 30);
+                    while ready != 0 {
+                        work += self.visit(
+                            group * GROUP + ready.trailing_zeros() as usize,
+                            reached,
+                            dice,
+                        );
+                        ready &= ready - 1;
                     }
                 }
             }
