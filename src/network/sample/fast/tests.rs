@@ -4,11 +4,11 @@ use std::fmt::Write;
 use std::time::Duration;
 
 use super::*;
-use crate::network::Query;
+use crate::elaborate::{LoadOptions, elaborate};
 use crate::network::exact::{self, Effort};
+use crate::network::{Query, Tracking, ground};
 use crate::number;
-use crate::source::Disk;
-use crate::spec::{LoadOptions, Spec};
+use crate::source::{Disk, Sources};
 
 const BLOCKS: u64 = 16;
 
@@ -16,7 +16,7 @@ const BLOCKS: u64 = 16;
 fn cascade(seed: u64) -> String {
     const PEOPLE: usize = 6;
     let mut random = fastrand::Rng::with_seed(seed);
-    let [per_link, per_person, is_mixed] = [seed % 3 != 0, seed % 3 != 1, seed % 2 == 1];
+    let [per_link, per_person, is_mixed] = [!seed.is_multiple_of(3), seed % 3 != 1, seed % 2 == 1];
     let mut text = format!(
         "network n; agent p[i in 0..{}]; message m; post m from p[0] to p[0]@n;\n",
         PEOPLE - 1
@@ -58,10 +58,11 @@ fn tally(plan: &Fast, deadline: Instant) -> Tally {
 fn both_kernels_give_the_exact_value_and_the_same_bits_with_any_vectors() {
     let deadline = Instant::now() + Duration::from_secs(3600);
     for text in (0..18).map(cascade) {
-        let spec = Spec::load("net.spec".into(), text.clone(), &Disk, &LoadOptions::default())
-            .ok()
-            .expect(&text);
-        let (model, cascade) = (&spec.model, spec.cascade().unwrap());
+        let mut sources = Sources::default();
+        let root = sources.add("net.spec".into(), text.clone());
+        let model = &elaborate(root, &mut sources, &Disk, &LoadOptions::default()).model;
+        let cascade = &ground(model, Tracking::Read).unwrap();
+        assert_eq!(model.checks.len(), 3, "{text}");
         for check in &model.checks {
             let Ok(Some(Query::Value(measure))) = Query::of(model, cascade, check) else {
                 panic!()
