@@ -146,7 +146,7 @@ impl<'a> Elaborator<'a> {
     pub(super) fn as_record_term(&mut self, value: Value, span: Span) -> Fallible<TermId> {
         let number = match value {
             Value::Term(term, Sort::Bool | Sort::Int | Sort::Record) => return Ok(term),
-            Value::Prop(prop) if self.monitors.is_bare(prop) => {
+            Value::Prop(prop) if self.bare_props.contains(&prop) => {
                 return Ok(self.model.terms.add(Term::Field(self.model.props[prop].name.clone())));
             }
             Value::Prop(_) => return self.as_formula(value, span),

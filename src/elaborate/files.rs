@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::agents::NO_CHANCE;
+use super::links::NO_CHANCE;
 use super::schedule::{Stage, Task};
 use super::scope::{Env, Meaning};
 use super::value::Value;

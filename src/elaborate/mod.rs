@@ -14,6 +14,7 @@ mod cycles;
 mod expression;
 mod facts;
 mod files;
+mod links;
 mod logic;
 mod messages;
 mod monitors;
@@ -21,11 +22,13 @@ mod places;
 mod policies;
 mod principles;
 mod programs;
+mod records;
 mod rules;
 mod schedule;
 mod scope;
 mod secrets;
 mod sets;
+mod statements;
 mod value;
 mod variables;
 
@@ -88,9 +91,11 @@ pub fn elaborate(
         schedule: Default::default(),
         files: Default::default(),
         graph: Default::default(),
+        links: Default::default(),
         messages: Default::default(),
         monitors: Default::default(),
         policies: Default::default(),
+        bare_props: Default::default(),
         checks: Default::default(),
         chances: Default::default(),
     };
@@ -117,8 +122,11 @@ struct Elaborator<'a> {
     schedule: schedule::Schedule<'a>,
     files: files::Files,
     graph: agents::Graph,
+    links: links::Links,
     messages: messages::Contents<'a>,
     monitors: monitors::Monitors<'a>,
+    /// Known from the declaration, before any definition is read.
+    bare_props: FxHashSet<crate::model::PropId>,
     policies: policies::Policies,
     checks: checks::Checks,
     chances: indexmap::IndexSet<crate::model::Chance, rustc_hash::FxBuildHasher>,

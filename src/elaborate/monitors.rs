@@ -1,16 +1,15 @@
-//! Propositions, `log` mappings, and monitors with the DAG that `aggregate` makes of them.
+//! Monitors, and the DAG that `aggregate` makes of them.
 
 use indexmap::IndexMap;
-use rustc_hash::FxHashMap;
 
-use super::cycles::{self, Dependent};
 use super::places::{Mode, Place};
-use super::schedule::{Task, out_of_place};
+use super::schedule::Task;
 use super::scope::{Env, Meaning};
-use super::value::{Sort, Value};
+use super::statements::out_of_place;
+use super::value::Value;
 use super::{Elaborator, Fallible, Fault, misplaced, twice};
 use crate::diagnostic::{Diagnostic, codes::language};
-use crate::model::{Features, LogField, Monitor, MonitorId, Prop, PropId, Term, TermId};
+use crate::model::{Features, Monitor, MonitorId, Term, TermId};
 use crate::source::Span;
 use crate::syntax::{Block, Declared, Expr, ExprKind, Name, Statement, StatementKind};
 
@@ -22,7 +21,6 @@ pub struct Monitors<'a> {
     by_name: IndexMap<String, (Span, State<'a>)>,
     /// The monitors being defined, outermost first.
     open: Vec<String>,
-    bare_props: FxHashMap<PropId, bool>,
 }
 
 #[derive(Clone)]
@@ -33,74 +31,7 @@ enum State<'a> {
     Wrong,
 }
 
-impl Monitors<'_> {
-    pub fn is_bare(&self, prop: PropId) -> bool {
-        self.bare_props[&prop]
-    }
-}
-
 impl<'a> Elaborator<'a> {
-    pub(super) fn declare_prop(&mut self, name: &'a Name, is_bare: bool, whole: Span) {
-        let id = self.add_prop(name.text.clone(), name.span, None);
-        self.monitors.bare_props.insert(id, is_bare);
-        self.declare(name, "proposition", whole, Meaning::Value(Value::Prop(id)));
-    }
-
-    pub(super) fn add_prop(
-        &mut self,
-        name: String,
-        span: Span,
-        definition: Option<TermId>,
-    ) -> PropId {
-        self.model.props.push(Prop { name, span, definition });
-        PropId::new(self.model.props.len() - 1)
-    }
-
-    pub(super) fn define_props(
-        &mut self,
-        props: &'a [(Name, Option<Expr>)],
-        env: &Env<'a>,
-    ) -> Fallible {
-        for (name, definition) in props {
-            if let (Some(definition), Some(&Meaning::Value(Value::Prop(id)))) =
-                (definition, self.meaning(name))
-            {
-                self.place.defining = Some(id);
-                self.model.props[id].definition = Some(self.record_formula(definition, env)?);
-            }
-        }
-        Ok(())
-    }
-
-    fn record_formula(&mut self, expr: &'a Expr, env: &Env<'a>) -> Fallible<TermId> {
-        self.place.reads_props = true;
-        self.within(Mode::Record, |this| this.formula(expr, env))
-    }
-
-    pub(super) fn define_log(&mut self, mappings: &'a [(Name, Expr)], env: &Env<'a>) -> Fallible {
-        for (name, expr) in mappings {
-            if let Some(first) = self.model.log_fields.iter().find(|field| field.name == name.text)
-            {
-                return Err(twice(
-                    format!("the field `{}` is defined twice", name.text),
-                    name.span,
-                    first.span,
-                )
-                .into());
-            }
-            let value = self.within(Mode::Record, |this| {
-                let value = this.eval(expr, env)?;
-                this.as_record_term(value, expr.span)
-            })?;
-            self.model.log_fields.push(LogField {
-                name: name.text.clone(),
-                span: name.span,
-                value,
-            });
-        }
-        Ok(())
-    }
-
     /// What a name means in a record term or in `aggregate`, where that differs from elsewhere.
     pub(super) fn monitor_name(&mut self, name: &Name) -> Fallible<Option<Value>> {
         let is_field = match (self.place.mode, self.meaning(name)) {
@@ -165,27 +96,6 @@ impl<'a> Elaborator<'a> {
         })
     }
 
-    fn field(&mut self, name: String) -> Value {
-        Value::Term(self.model.terms.add(Term::Field(name)), Sort::Record)
-    }
-
-    /// Whether the expression names an agent, message or enum value, as a log would.
-    pub(super) fn names_something_loggable(&self, expr: &Expr) -> bool {
-        match &expr.kind {
-            ExprKind::Index(base, _) => self.names_something_loggable(base),
-            ExprKind::Name(name) => match self.meaning(name) {
-                Some(Meaning::Value(value)) => match value {
-                    Value::Term(term, _) => matches!(self.model.terms[*term], Term::Enum(..)),
-                    other => {
-                        matches!(other, Value::Agent(_) | Value::Family { .. } | Value::Message(_))
-                    }
-                },
-                _ => name.quoted && self.scope.agents.contains_key(&name.text),
-            },
-            _ => false,
-        }
-    }
-
     pub(super) fn declare_monitor(&mut self, declared: &'a Declared, task: &Task<'a>) -> Fallible {
         let name = self.indexed_name(declared, &task.env)?;
         self.note_definition(&declared.name, "monitor", task.statement.span);
@@ -230,22 +140,6 @@ impl<'a> Elaborator<'a> {
             if let Err(fault) = self.output(&name.clone(), span) {
                 self.report_fault(fault);
             }
-        }
-        let terms = &self.model.terms;
-        let dependents = self.model.props.iter().map(|prop| {
-            let used = terms.reachable(prop.definition).into_iter();
-            let uses = used.filter_map(|term| {
-                if let Term::Prop(other) = terms[term] { Some(other.index()) } else { None }
-            });
-            Dependent {
-                name: &prop.name,
-                span: prop.span,
-                depth: prop.definition.map_or(1, |term| terms.depth(term)),
-                uses: uses.collect(),
-            }
-        });
-        if let Err(error) = cycles::check("proposition", &dependents.collect::<Vec<_>>()) {
-            self.report(error);
         }
     }
 

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::schedule::{Task, out_of_place};
+use super::schedule::Task;
 use super::scope::{Env, Meaning};
+use super::statements::out_of_place;
 use super::value::Value;
 use super::{Elaborator, Fallible, Fault, misplaced, twice};
 use crate::diagnostic::{Diagnostic, closest, codes::language};

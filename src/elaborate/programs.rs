@@ -2,8 +2,9 @@
 
 use super::cycles::{self, Dependent};
 use super::places::{Guard, Mode};
-use super::schedule::{STATEMENT_STEPS, out_of_place};
+use super::schedule::STATEMENT_STEPS;
 use super::scope::{Env, Meaning};
+use super::statements::out_of_place;
 use super::value::{Sort, Value};
 use super::{Elaborator, Fallible, misplaced};
 use crate::model::{Features, Program, ProgramId, Statement, Term, TermId};

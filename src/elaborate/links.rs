@@ -1,0 +1,170 @@
+//! The content/context graph, and the chances of its links.
+
+use rustc_hash::FxHashMap;
+
+use super::agents::used_before_complete;
+use super::schedule::Stage;
+use super::scope::Env;
+use super::{Elaborator, Fallible, Fault, twice};
+use crate::diagnostic::{Diagnostic, codes::language};
+use crate::model::{AgentId, AgentSet, ChanceId, Link};
+use crate::number;
+use crate::source::Span;
+use crate::syntax::{Expr, Side};
+
+/// The chance of a link for which none has been given yet.
+pub const NO_CHANCE: ChanceId = ChanceId(u32::MAX);
+
+#[derive(Default)]
+pub struct Links {
+    /// Where an agent's content (true) or context was first read during the first phase.
+    read: FxHashMap<(AgentId, bool), Span>,
+    /// Where a link was given a chance in the spec's own text.
+    chance_places: FxHashMap<(AgentId, AgentId), Span>,
+    relay_chances: FxHashMap<AgentId, (ChanceId, Span)>,
+}
+
+impl<'a> Elaborator<'a> {
+    pub(super) fn declare_links(
+        &mut self,
+        owners: &AgentSet,
+        side: Side,
+        others: &'a Expr,
+        chance: Option<&'a Expr>,
+        env: &Env<'a>,
+    ) -> Fallible {
+        let members = self.agents(others, env)?;
+        let chance_id = chance.map_or(Ok(NO_CHANCE), |chance| self.chance(chance, env))?;
+        self.spend(
+            owners.len().saturating_mul(members.len()) * if chance.is_some() { 3 } else { 1 },
+            others.span,
+        )?;
+        for &owner in owners.iter() {
+            for &member in members.iter() {
+                let (from, to) =
+                    if side == Side::Content { (owner, member) } else { (member, owner) };
+                self.link(from, to, chance_id, others.span)?;
+                if let Some(chance) = chance {
+                    self.links.chance_places.insert((from, to), chance.span);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn declare_relay(
+        &mut self,
+        owners: &AgentSet,
+        chance: Option<&'a Expr>,
+        env: &Env<'a>,
+    ) -> Fallible {
+        let chance =
+            chance.map(|expr| Ok::<_, Fault>((self.chance(expr, env)?, expr.span))).transpose()?;
+        for &owner in owners.iter() {
+            self.model.agents[owner].relay = true;
+            if let Some((id, span)) = chance
+                && let Some((_, first)) = self
+                    .links
+                    .relay_chances
+                    .insert(owner, (id, span))
+                    .filter(|(other, _)| *other != id)
+            {
+                return Err(twice("this relay is given two chances", span, first).into());
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn link(
+        &mut self,
+        from: AgentId,
+        to: AgentId,
+        chance: ChanceId,
+        span: Span,
+    ) -> Fallible {
+        if from == to {
+            let name = &self.model.agents[from].name;
+            return Err(Diagnostic::new(
+                language::BAD_LINK,
+                format!("`{name}` cannot be in its own content or context"),
+            )
+            .at(span)
+            .help("take it out of the set, for example with `- self`")
+            .into());
+        }
+        if !self.links.read.is_empty() && !self.model.agents[to].context.contains(&from) {
+            let read =
+                [(from, true), (to, false)].into_iter().find_map(|key| self.links.read.get(&key));
+            read.map_or(Ok(()), |&read| Err(used_before_complete(span, read)))?;
+        }
+        self.model.agents[from].content.push(Link { to, chance });
+        self.model.agents[to].context.push(from);
+        Ok(())
+    }
+
+    pub(super) fn read_links(&mut self, agent: AgentId, side: Side, span: Span) -> Fallible {
+        if !self.schedule.is_done() {
+            let still_growing = self.schedule.has_waiting_links(agent, side);
+            self.wait_for(if still_growing { Stage::AnyLinks } else { Stage::SettledLinks }, span)?;
+            self.links.read.entry((agent, side == Side::Content)).or_insert(span);
+        }
+        Ok(())
+    }
+
+    /// Sorts the graph, merges repeated links and gives each its chance.
+    pub(super) fn finish_links(&mut self) {
+        for id in self.model.agent_ids() {
+            let agent = &mut self.model.agents[id];
+            agent.context.sort_unstable();
+            agent.context.dedup();
+            agent.content.sort_unstable_by_key(|link| (link.to, link.chance));
+            let mut wrong = None;
+            agent.content.dedup_by(|again, first| {
+                if again.to == first.to && again.chance != first.chance && again.chance != NO_CHANCE
+                {
+                    wrong = Some((first.to, first.chance, again.chance));
+                }
+                again.to == first.to
+            });
+            let idle =
+                agent.content.iter().find(|link| !agent.relay && link.chance != NO_CHANCE).copied();
+            let usual =
+                self.links.relay_chances.get(&id).map_or(ChanceId::CERTAIN, |&(chance, _)| chance);
+            agent
+                .content
+                .iter_mut()
+                .filter(|link| link.chance == NO_CHANCE)
+                .for_each(|link| link.chance = usual);
+            let place = |to: AgentId| {
+                self.links
+                    .chance_places
+                    .get(&(id, to))
+                    .copied()
+                    .unwrap_or(self.model.agents[id].span)
+            };
+            let name = |agent: AgentId| &self.model.agents[agent].name;
+            let shown = |chance: ChanceId| number::show(&self.chances[chance.index()].value);
+            let error = if let Some((to, one, other)) = wrong {
+                let message = format!(
+                    "the link from `{}` to `{}` has two chances, {} and {}",
+                    name(id),
+                    name(to),
+                    shown(one),
+                    shown(other)
+                );
+                Diagnostic::new(language::BAD_LINK, message)
+                    .at(place(to))
+                    .help("give each link one chance")
+            } else if let Some(link) = idle {
+                let message =
+                    format!("`{}` does not relay, so this chance would do nothing", name(id));
+                Diagnostic::new(language::BAD_LINK, message)
+                    .at(place(link.to))
+                    .help("add `relay;`, or use `chance` in a rule")
+            } else {
+                continue;
+            };
+            self.report(error);
+        }
+    }
+}
