@@ -98,6 +98,8 @@ pub fn run(args: Args) -> Outcome {
         true => format!("{}\n", serde_json::json!({"format": 1, "files": names})),
         false => names.join("\n") + "\n",
     };
+    // The process ends now; freeing a large model piece by piece would take a good part of its time.
+    std::mem::forget(spec);
     terminal::finish(&listing, Exit::Done)
 }
 

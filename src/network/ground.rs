@@ -13,7 +13,7 @@ use super::lower::{Budget, Lowering};
 use super::{Action, Cascade, Condition, Event, FactId, Instance, Origin, Tracking};
 use crate::diagnostic::Result;
 use crate::model::{
-    AgentId, ChanceId, Fact, LocalAtom, MessageId, Model, NormId, RuleAction, Term, TermId,
+    Agent, AgentId, ChanceId, Fact, LocalAtom, MessageId, Model, NormId, RuleAction, Term, TermId,
 };
 use crate::source::Span;
 
@@ -37,6 +37,7 @@ struct Grounder<'a> {
     /// Whether the first pass is over.
     is_complete: bool,
     agents: Vec<Local>,
+    inboxes: Vec<Inbox>,
     /// The agents with facts that their rules have not seen yet.
     unread: VecDeque<AgentId>,
     read_by_checks: FxHashSet<Fact>,
@@ -51,15 +52,30 @@ struct Local {
     /// Kept only for agents with rules.
     facts: Vec<Fact>,
     is_unread: bool,
-    reads_senders: bool,
     reads_sends: bool,
+}
+
+/// All that a delivery needs to know of its receiver. It is small, so that on a large network the
+/// whole table stays in the processor's cache.
+#[derive(Clone, Copy)]
+struct Inbox {
+    is_relay: bool,
+    reads_senders: bool,
+    /// The message that came last, and the fact that it was received.
+    last: (MessageId, FactId),
 }
 
 impl<'a> Grounder<'a> {
     fn new(model: &'a Model, tracking: Tracking) -> Result<Self> {
         let everything = tracking == Tracking::Everything;
-        let local =
-            Local { reads_senders: everything, reads_sends: everything, ..Local::default() };
+        let local = Local { reads_sends: everything, ..Local::default() };
+        let nothing = (MessageId(u64::MAX), FactId(0));
+        let inbox = |agent: &Agent| Inbox {
+            is_relay: agent.relay,
+            reads_senders: everything,
+            last: nothing,
+        };
+        let mut inboxes: Vec<_> = model.agents.iter().map(inbox).collect();
         let mut agents = vec![local; model.agents.len()];
         let mut budget = Budget::default();
         for (index, rule) in model.rules.iter().enumerate() {
@@ -76,7 +92,7 @@ impl<'a> Grounder<'a> {
             for owner in rule.owners.iter() {
                 let local = &mut agents[owner.index()];
                 local.rules.push(index);
-                local.reads_senders |= reads_senders;
+                inboxes[owner.index()].reads_senders |= reads_senders;
                 local.reads_sends |= reads_sends;
             }
         }
@@ -98,6 +114,7 @@ impl<'a> Grounder<'a> {
             keys: IndexSet::default(),
             is_complete: false,
             agents,
+            inboxes,
             unread: VecDeque::new(),
             read_by_checks: read_by_checks.collect(),
             asks: model
@@ -387,21 +404,25 @@ impl<'a> Grounder<'a> {
             facts.push(self.cause(sent));
         }
         for &to in &receivers {
-            facts.push(self.cause(Fact::Received { agent: to, message }));
+            let mut inbox = self.inboxes[to.index()];
+            if inbox.last.0 != message {
+                inbox.last = (message, self.cause(Fact::Received { agent: to, message }));
+                self.inboxes[to.index()] = inbox;
+            }
+            facts.push(inbox.last.1);
             let delivered = Fact::Delivered { from, to, message };
-            if reads_sends
-                || self.agents[to.index()].reads_senders
-                || self.read_by_checks.contains(&delivered)
-            {
+            if reads_sends || inbox.reads_senders || self.read_by_checks.contains(&delivered) {
                 self.budget.spend(4, span)?;
                 facts.push(self.cause(delivered));
             }
-            let receiver = &self.model.agents[to];
-            if receiver.relay && !receiver.has_in_context(from) {
+            if !inbox.is_relay {
+                continue;
+            }
+            if !self.model.agents[to].has_in_context(from) {
                 self.stray.insert((to, message));
-            } else if receiver.relay && !self.is_complete {
+            } else if !self.is_complete {
                 self.keys.insert((to, Origin::Relay(message), Binding::default()));
-            } else if receiver.relay && self.stray.contains(&(to, message)) {
+            } else if self.stray.contains(&(to, message)) {
                 facts.push(self.arrival(to, message));
             }
         }

@@ -41,7 +41,7 @@ pub struct Lowering<'a> {
 
 impl Lowering<'_> {
     pub fn condition(&mut self, id: TermId) -> Result<Condition> {
-        self.budget.spend(2, self.span)?;
+        self.budget.spend(4, self.span)?;
         let terms = self.terms;
         let is_one =
             |quantity| Condition::compare(Comparison::Equal, quantity, Quantity::Constant(1));

@@ -60,10 +60,17 @@ impl<'t> Reader<'t> {
 
     /// Up to the last token: pest's own span can include the space after it.
     pub fn span(&self, pair: &Pair<'t>) -> Span {
-        let mut last = pair.clone();
-        while let Some(child) = last.clone().into_inner().next_back() {
-            last = child;
-        }
+        let has_slack = |pair: &Pair| {
+            pair.as_str().ends_with(|end: char| end == '/' || !end.is_ascii_graphic())
+                || pair.as_span().end() == self.text.len()
+        };
+        // Deeper than this, the text is refused anyway.
+        let inner =
+            |pair: &Pair<'t>| has_slack(pair).then(|| pair.clone().into_inner().next_back())?;
+        let last = std::iter::successors(Some(pair.clone()), inner)
+            .take(10 * MAX_NESTING)
+            .last()
+            .unwrap_or(pair.clone());
         Span::new(self.file, pair.as_span().start(), last.as_span().end())
     }
 

@@ -19,9 +19,11 @@ pub struct Faithful<'a> {
     /// The formula of each fact that can occur.
     facts: Vec<Option<String>>,
     labels: Vec<Option<String>>,
-    /// For each fact, the states of decisions that cause it; for a contested belief, those that
-    /// propose it in the round just past.
-    causes: Vec<Vec<String>>,
+    /// The states of decisions that cause facts; for a contested belief, those that propose it in
+    /// the round just past.
+    causes: Vec<String>,
+    /// Each fact with the index of one of its causes.
+    effects: Vec<(FactId, u32)>,
     opposite: Vec<Option<FactId>>,
     /// For each decision: it is about to be made. Kept only for a model with rewards.
     due: Option<Vec<String>>,
@@ -62,13 +64,14 @@ impl<'a> Faithful<'a> {
             occurs.then(|| output.names.fresh(verb, &subject))
         };
         let facts = cascade.events.iter().zip(occurs).map(name).collect();
-        let (labels, causes) = (vec![None; size], vec![Vec::new(); size]);
+        let (labels, causes, effects) = (vec![None; size], Vec::new(), Vec::new());
         let mut model = Faithful {
             output,
             cascade,
             facts,
             labels,
             causes,
+            effects,
             opposite,
             due: has_rewards.then(Vec::new),
             comment: None,
@@ -117,8 +120,10 @@ impl<'a> Faithful<'a> {
                 if matches!(action, Action::Believe { opposite: Some(_), .. }) {
                     outcomes.push(self.just_decided(&outcomes[0]));
                 }
-                let cause = format!("({})", outcomes.join(" & "));
-                action.for_each_effect(&mut |fact| self.causes[fact.index()].push(cause.clone()));
+                action.for_each_effect(&mut |fact| {
+                    self.effects.push((fact, self.causes.len() as u32))
+                });
+                self.causes.push(format!("({})", outcomes.join(" & ")));
             }
             Action::Choose(branches) => {
                 let (draw, none) = (self.draw(branches), branches.len() as u32 + 1);
@@ -250,8 +255,12 @@ impl<'a> Faithful<'a> {
     }
 
     fn define_facts(&mut self) {
-        let mut values: Vec<_> =
-            std::mem::take(&mut self.causes).into_iter().map(|causes| any(&causes)).collect();
+        let mut values = vec!["false".to_owned(); self.facts.len()];
+        self.effects.sort_unstable();
+        for effects in self.effects.chunk_by(|one, other| one.0 == other.0) {
+            let causes = effects.iter().map(|&(_, cause)| &self.causes[cause as usize]);
+            values[effects[0].0.index()] = any(&Vec::from_iter(causes));
+        }
         let mut is_initial = vec![false; values.len()];
         self.cascade.initial.iter().for_each(|fact| is_initial[fact.index()] = true);
         for index in 0..values.len() {
