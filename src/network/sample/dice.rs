@@ -84,7 +84,11 @@ impl Dice {
         let drawn = &mut buffer[..count.next_multiple_of(8)];
         for eight in drawn.as_chunks_mut::<8>().0 {
             let bits = self.bits();
-            *eight = wordwise!(i => bits.0[i] >> 12 | ONE).0.map(f64::from_bits);
+            let [a, b, c, d, e, f, g, h] = wordwise!(i => bits.0[i] >> 12 | ONE).0;
+            // `array::map` is not always inlined, which would leave this loop without vectors.
+            let float = f64::from_bits;
+            *eight =
+                [float(a), float(b), float(c), float(d), float(e), float(f), float(g), float(h)];
         }
         for variate in drawn {
             *variate = minus_ln(2.0 - *variate);

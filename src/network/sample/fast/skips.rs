@@ -49,9 +49,13 @@ impl Table {
             for arm in &circuit.arms[wide(&site.arms)] {
                 let tossed =
                     circuit.link_odds[wide(&arm.links)].iter().map(|odds| odds.probability());
-                let chances = arm.sure.clone().map(|_| 1.0).chain(tossed);
-                highest = chances.clone().fold(f64::MIN_POSITIVE, f64::max);
                 sends = arm.odds.map_or(1.0, |odds| odds.probability());
+                // The coin of a site with one link is that link's, which often saves all hurdles.
+                let has_one_link = arm.sure.len() + arm.links.len() == 1;
+                let share = if has_one_link { std::mem::replace(&mut sends, 1.0) } else { 1.0 };
+                let chances =
+                    arm.sure.clone().map(|_| 1.0).chain(tossed).map(|chance| chance * share);
+                highest = chances.clone().fold(f64::MIN_POSITIVE, f64::max);
                 links.extend(
                     circuit.sure[wide(&arm.sure)].iter().chain(&circuit.links[wide(&arm.links)]),
                 );
