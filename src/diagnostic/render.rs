@@ -38,7 +38,16 @@ impl Diagnostic {
             }
         }
         let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
-        let text = renderer.render(&[group]);
+        let mut text = renderer.render(&[group]);
+        // The renderer counts columns in what it is shown, which for a long line is only a part.
+        for label in &self.labels {
+            let (file, start) = (sources.file(label.span.file), label.span.start as usize);
+            let place = |column: usize| {
+                format!("{}:{}:{column}\n", file.path.display(), file.line_of(start))
+            };
+            let shown = file.text[window(file, label).start..start].chars().count() + 1;
+            text = text.replacen(&place(shown), &place(file.column_of(start)), 1);
+        }
         if !self.labels.is_empty() || self.data_line.is_some() {
             return text;
         }

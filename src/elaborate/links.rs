@@ -15,6 +15,9 @@ use crate::syntax::{Expr, Side};
 /// The chance of a link for which none has been given yet.
 pub const NO_CHANCE: ChanceId = ChanceId(u32::MAX);
 
+/// The same, for a link that is written in a list of followers, where it reads as certain.
+const PLAIN: ChanceId = ChanceId(u32::MAX - 1);
+
 #[derive(Default)]
 pub struct Links {
     /// Where an agent's content (true) or context was first read during the first phase.
@@ -34,7 +37,10 @@ impl<'a> Elaborator<'a> {
         env: &Env<'a>,
     ) -> Fallible {
         let members = self.agents(others, env)?;
-        let chance_id = chance.map_or(Ok(NO_CHANCE), |chance| self.chance(chance, env))?;
+        let chance_id = chance
+            .map_or(Ok(if side == Side::Content { PLAIN } else { NO_CHANCE }), |chance| {
+                self.chance(chance, env)
+            })?;
         self.spend(
             owners.len().saturating_mul(members.len()) * if chance.is_some() { 3 } else { 1 },
             others.span,
@@ -118,22 +124,28 @@ impl<'a> Elaborator<'a> {
             agent.context.sort_unstable();
             agent.context.dedup();
             agent.content.sort_unstable_by_key(|link| (link.to, link.chance));
-            let mut wrong = None;
+            let (mut wrong, mut doubtful) = (None, None);
             agent.content.dedup_by(|again, first| {
-                if again.to == first.to && again.chance != first.chance && again.chance != NO_CHANCE
-                {
-                    wrong = Some((first.to, first.chance, again.chance));
+                match again.chance {
+                    _ if again.to != first.to || again.chance == first.chance => {}
+                    NO_CHANCE => {}
+                    PLAIN => {
+                        doubtful = Some(*first)
+                            .filter(|link| link.chance != ChanceId::CERTAIN)
+                            .or(doubtful)
+                    }
+                    other => wrong = Some((first.to, first.chance, other)),
                 }
                 again.to == first.to
             });
             let idle =
-                agent.content.iter().find(|link| !agent.relay && link.chance != NO_CHANCE).copied();
+                agent.content.iter().find(|link| !agent.relay && link.chance < PLAIN).copied();
             let usual =
                 self.links.relay_chances.get(&id).map_or(ChanceId::CERTAIN, |&(chance, _)| chance);
             agent
                 .content
                 .iter_mut()
-                .filter(|link| link.chance == NO_CHANCE)
+                .filter(|link| link.chance >= PLAIN)
                 .for_each(|link| link.chance = usual);
             let place = |to: AgentId| {
                 self.links
@@ -161,6 +173,18 @@ impl<'a> Elaborator<'a> {
                 Diagnostic::new(language::BAD_LINK, message)
                     .at(place(link.to))
                     .help("add `relay;`, or use `chance` in a rule")
+            } else if let Some(link) = doubtful {
+                let message = format!(
+                    "`{}` follows `{}` both with and without a chance",
+                    name(link.to),
+                    name(id)
+                );
+                Diagnostic::new(language::LISTED_TWICE, message)
+                    .label(
+                        place(link.to),
+                        format!("the link has the chance {}", shown(link.chance)),
+                    )
+                    .help("list each follower once")
             } else {
                 continue;
             };

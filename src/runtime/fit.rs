@@ -57,7 +57,10 @@ impl Fit<'_> {
                 ));
             }
             let is_held = |id| matches!(config.expressions[id], Expression::Held { .. });
-            if read > 0 && !self.has_time && config.reachable(atoms()).into_iter().any(is_held) {
+            if (read > 0 || !self.is_network_log())
+                && !self.has_time
+                && config.reachable(atoms()).into_iter().any(is_held)
+            {
                 let message =
                     format!("no record of `{path}` has the time that `{}` needs", monitor.name);
                 return Err(self.advise(
@@ -95,6 +98,13 @@ impl Fit<'_> {
             );
         }
         Ok(remarks)
+    }
+
+    /// Such a log has no use for a time, though the spec's other monitors may.
+    fn is_network_log(&self) -> bool {
+        let fields =
+            self.config.fields_of(self.config.network.as_ref().map(|network| network.message));
+        self.records == 0 || self.is_met(&fields)
     }
 
     fn selection_needs(&self, monitor: &Monitor) -> Vec<Need> {

@@ -45,6 +45,7 @@ pub fn run<L: Listener>(
         calendar: Calendar::default(),
         step: 0,
         has_own_steps: None,
+        started_untimed: false,
     };
     run.catch_up(0)?;
     run.engine.settle(0, None, run.listener)?;
@@ -137,6 +138,8 @@ struct Run<'a, L> {
     receivers: Vec<Receiver>,
     listener: &'a mut L,
     calendar: Calendar,
+    /// Whether a record without a time came before the first with one.
+    started_untimed: bool,
     /// The last step that is complete.
     step: u64,
     /// Whether a node's records have a `step` field, once there has been one.
@@ -208,10 +211,21 @@ impl<L: Listener> Run<'_, L> {
             _ => self.calendar.read(value),
         };
         let (kind, message) = match (read, self.engine.now()) {
+            (Ok(Some(time)), None) if self.started_untimed => {
+                evaluator.scratch.doubts.borrow_mut().raise("late clock", b"", || {
+                    Diagnostic::new(CLOCK_DOUBT, "this is the first record with a time")
+                        .note("what held before it counts as held from here on")
+                        .help("give every record a time")
+                });
+                return Some(time);
+            }
             (Ok(Some(time)), now) if now.is_none_or(|now| time >= now) => return Some(time),
             (Ok(Some(_)), _) => ("backwards", "this record's time is earlier than one before it"),
             (Ok(None), Some(_)) => ("untimed", "this record has no time"),
-            (Ok(None), None) => return None,
+            (Ok(None), None) => {
+                self.started_untimed = true;
+                return None;
+            }
             (Err(problem), _) => {
                 evaluator.reject(id, value, problem, time::FORMS);
                 return None;

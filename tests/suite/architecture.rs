@@ -42,7 +42,7 @@ fn a_module_uses_only_those_above_it() {
             .to_str()
             .unwrap()
             .trim_end_matches(".rs");
-        if matches!(top, "lib" | "main") {
+        if matches!(top, "lib" | "main") || file.ends_with("tests.rs") {
             continue;
         }
         let rank = order

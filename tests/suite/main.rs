@@ -4,6 +4,7 @@
 mod architecture;
 mod command_line;
 mod docs;
+mod doubtful_input;
 mod fixtures;
 mod knowledge;
 mod language;

@@ -28,5 +28,6 @@ codes! {
     HIDDEN_PERSON = "W0102", "A person in an imported graph has the name of something else in the spec.";
     NUMERIC_NAMES = "W0103", "Two imported graphs share purely numeric names, which makes them the same people.";
     EMPTY_SET = "W0104", "A set of agents is empty where that makes a rule or fact pointless.";
+    LISTED_TWICE = "W0105", "A follower is listed both with and without a chance; the chance counts.";
     NO_OUTSIDERS = "W0201", "A secret has no outsiders, so it cannot leak in the model.";
 }

@@ -126,9 +126,17 @@ fn read_without_header(table: &mut Table, builder: &mut Builder, first: &FirstRo
     }
 
     let [one, other] = first.names.each_ref().map(|name| simplified(name));
-    let is_in_order = !FOLLOWEE_NAMES.contains(&&*one) && !FOLLOWER_NAMES.contains(&&*other);
+    let starts = |name: &str, words: &[&str]| words.iter().any(|word| name.starts_with(word));
+    let is_in_order = !FOLLOWEE_NAMES.contains(&&*one)
+        && !FOLLOWER_NAMES.contains(&&*other)
+        && !starts(&one, &["followee", "followed", "following"])
+        && !starts(&other, &["follower", "followedby", "subscriber"]);
+    let numbers_rows = first.width > 2
+        && ["id", "index", "row", "no"].iter().any(|word| is_same(&first.names[0], word));
     let has_known_name = first.names.iter().any(|name| is_usual(name));
-    if (is_header && !is_in_order) || (!is_header && !recurs && has_known_name) {
+    if (is_header || !recurs) && (numbers_rows || !is_in_order)
+        || (!is_header && !recurs && has_known_name)
+    {
         let message = "this looks like a header, but it does not say who follows whom";
         return Err(at_first(Diagnostic::new(GRAPH_COLUMNS, message).help(NAME_THE_COLUMNS)));
     }
@@ -142,7 +150,7 @@ fn read_without_header(table: &mut Table, builder: &mut Builder, first: &FirstRo
         let warning =
             Diagnostic::new(GRAPH_DOUBT, "this row was read as a link, but may be a header");
         builder.warnings.push(at_first(warning.help(format!("if it is one, {NAME_THE_COLUMNS}"))));
-    } else if !is_spaced {
+    } else if !is_spaced || (!recurs && first.names.iter().all(is_word)) {
         builder
             .readings
             .push(format!("no header was recognised, so line {} is a link too", first.line));

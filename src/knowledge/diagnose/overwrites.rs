@@ -11,6 +11,8 @@ use crate::knowledge::footprint::polarities;
 use crate::model::{AgentId, Features, Model, ProgramId, Statement, Term, TermId, VarId};
 use crate::source::Span;
 
+const LARGEST_SPLIT_ARRAY: u32 = 256;
+
 pub fn warnings(model: &Model, claims: &[Claim]) -> Vec<Diagnostic> {
     let mut survey = Survey { model, programs: FxHashMap::default(), terms: FxHashMap::default() };
     claims.iter().filter_map(|&claim| survey.warning(claim)).collect()
@@ -116,7 +118,12 @@ impl Survey<'_> {
                         }
                         _ => continue,
                     };
-                    writes.then(&Writes([(cells, (*span, None))].into()));
+                    // A computed index may meet a constant one, so a small array counts cell by cell.
+                    let (first, count) = cells;
+                    let width = if count <= LARGEST_SPLIT_ARRAY { 1 } else { count };
+                    let parts = (0..count / width)
+                        .map(|offset| ((VarId(first.0 + offset), width), (*span, None)));
+                    writes.then(&Writes(parts.collect()));
                 }
                 Statement::If { then, otherwise, .. } => {
                     let mut either = self.block(then);

@@ -107,6 +107,7 @@ fn name_and_type_errors() {
             ),
             ("W0101", "var paid[2]: bool;\ncheck c: paid[0] -> paid[2];"),
             ("W0104", "rules for agents - bob - alice { when received ?m { believe ?m; } }"),
+            ("W0105", "avatar bob@sn { followers alice chance 0.1; }"),
             ("W0201", "secret gripe within alice;"),
         ],
     );
@@ -227,4 +228,11 @@ fn a_spec_cut_short_or_missing_a_word_never_shows_the_grammar() {
             );
         }
     }
+}
+
+#[test]
+fn the_column_is_right_on_a_long_line() {
+    let run = Project::with_spec(&format!("agent a;{}check x: nope;", " ".repeat(700)))
+        .run(&["check", "net.spec"]);
+    assert!(run.stderr.contains("net.spec:1:718"), "{}", run.stderr);
 }
