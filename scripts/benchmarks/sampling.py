@@ -14,6 +14,7 @@ SOURCE = 0
 PEER_SECONDS = 1
 #: About how long one thread of socc samples.
 SECONDS = 5
+TURNS = 3
 
 
 def power_law(people: int, friends: int, seed: int) -> list[Link]:
@@ -49,7 +50,11 @@ def compare(bench: Bench, graph: str, pairs: list[Link], coin: str, chance: floa
     trial_runs = int(30 * theirs["rate"])
     trial = sample(bench, spec, trial_runs, 1).json()["checks"][0]
     runs = int(trial_runs * SECONDS / trial["seconds"])
-    one, two = sample(bench, spec, runs, 1), sample(bench, spec, runs, 2)
+    # In turns, so that a slow spell of the machine does not fall on one side alone.
+    turns = [(sample(bench, spec, runs, 1), sample(bench, spec, runs, 2)) for _ in range(TURNS)]
+    one, two = (
+        sorted(side, key=lambda each: each.seconds)[TURNS // 2] for side in zip(*turns, strict=True)
+    )
     ours = one.json()["checks"][0]
 
     title = f"{graph}, a coin of {chance} per {coin}"
