@@ -1,11 +1,16 @@
 //! Tells from the first lines of a table where it starts and what separates its cells.
 
+use rustc_hash::FxHashSet;
+
 use super::row::{BLANKS, Cells, QuoteError, is_marked};
 
 /// How many lines that are not blank are looked at, comments aside.
 pub const SAMPLE_LINES: usize = 50;
 /// How much text is looked at, comments included.
 pub const SAMPLE_BYTES: usize = 1 << 20;
+
+/// How many lines a title is taken to have at most, where it could be a header.
+const TITLE_LINES: usize = 5;
 
 /// In order of preference.
 const DELIMITERS: [u8; 5] = [b'\t', b',', b';', b'|', BLANKS];
@@ -129,6 +134,37 @@ impl<'a> Sample<'a> {
             }
         }
         best
+    }
+
+    /// The number of a line soon after the header that has all its expected names too, as the real
+    /// header has under the title `Event,Spring fair`. Data that has them has them more than once.
+    pub fn rival_header(&self, layout: Layout) -> Option<usize> {
+        let is_stated = self.delimiters.len() == 1;
+        if !layout.is_named || is_stated {
+            return None;
+        }
+        let names = |line: &str| -> Vec<String> {
+            let mut cells = Cells::default();
+            _ = cells.split(line, layout.delimiter);
+            cells.row(line, 0).cells().map(|cell| cell.trim().to_owned()).collect()
+        };
+        let header = names(uncommented(self.lines[layout.start].1));
+        let expected_in = |row: &[String]| -> FxHashSet<String> {
+            let known = row.iter().filter(|cell| (self.expected.is_column)(cell));
+            known.map(|name| name.to_lowercase()).collect()
+        };
+        let expected = expected_in(&header);
+        let is_like_header = |row: &[String]| {
+            expected.is_subset(&expected_in(row))
+                && row.iter().all(|cell| cell.is_empty() || cell.contains(char::is_alphabetic))
+        };
+        let below = self.lines[layout.start + 1..].iter().filter(|(_, line)| !is_marked(line));
+        let mut rivals = below.enumerate().filter(|(_, (_, line))| {
+            let row = names(line);
+            !row.starts_with(&header) && is_like_header(&row)
+        });
+        let (distance, &(number, _)) = rivals.next()?;
+        (distance < TITLE_LINES && rivals.next().is_none()).then_some(number)
     }
 
     /// The delimiter that most lines have, and the first line that is as wide as most.

@@ -48,7 +48,7 @@ impl<'a> Table<'a> {
     /// Finds the first row. On a live log it waits no longer than for a header that it knows.
     pub fn open(mut decoder: Decoder<'a>, expected: Expected) -> Result<Self> {
         let mut has_more = true;
-        let (layout, first_line, skipped) = loop {
+        let (layout, first_line, rival_line, skipped) = loop {
             let sample = Sample::new(decoder.ahead(), expected);
             let is_settled = sample.is_full || !has_more;
             let named = (is_settled || decoder.is_live()).then(|| sample.by_names()).flatten();
@@ -59,7 +59,9 @@ impl<'a> Table<'a> {
                     Skipped { titles: above.len() - comments, comments, repeated_headers: 0 };
                 let after_all = above.last().map_or(1, |(number, _)| number + 1);
                 let first_line = rest.first().map_or(after_all, |&(number, _)| number);
-                break (layout, decoder.line_number() + first_line, skipped);
+                let before = decoder.line_number();
+                let rival_line = sample.rival_header(layout).map(|number| before + number);
+                break (layout, before + first_line, rival_line, skipped);
             }
             // A fault comes up again when its line is reached.
             has_more = decoder.fill().unwrap_or(false);
@@ -73,6 +75,14 @@ impl<'a> Table<'a> {
                     if layout.is_named { table.split().map(|()| true)? } else { table.accept()? };
                 break;
             }
+        }
+        if let Some(other) = rival_line {
+            let delimiter = char::from(layout.delimiter).escape_default();
+            return Err(table
+                .error(format!("cannot tell whether this line or line {other} is the header"))
+                .help(format!(
+                    "remove this line if it is a title; if not, add a first line `sep={delimiter}`"
+                )));
         }
         match layout.rival {
             Some(rival) => {
@@ -292,6 +302,25 @@ mod tests {
         assert_eq!(read("Plate,Action\nA,pay\n").unwrap(), ["Plate/Action", "A/pay"]);
         assert_eq!(read("event,next\npay,car\n").unwrap(), ["event/next", "pay/car"]);
         assert_eq!(read(",Plate,Act\n0,A,pay\n").unwrap(), ["/Plate/Act", "0/A/pay"]);
+    }
+
+    #[test]
+    fn a_title_that_could_be_the_header_is_an_error() {
+        for (text, line) in [
+            ("Event,Spring fair\nplate,event\nA,pay\n", 2),
+            ("Event,Spring fair\nevent,plate\npay,A\n", 2),
+            ("Event;Spring fair\nDate;2026-03-01\n\nplate;Event\nA;pay\n", 4),
+        ] {
+            let error = read(text).unwrap_err();
+            assert!(error.message.contains(&format!("line {line} is the header")), "{text:?}");
+        }
+        for text in [
+            "sep=,\nevent,object\ncreate,event\n",
+            "event,object\ncreate,event\ndelete,event\n",
+            "event,object,at\ncreate,event,9\n",
+        ] {
+            assert!(read(text).unwrap()[1].starts_with("create/event"), "{text:?}");
+        }
     }
 
     #[test]
