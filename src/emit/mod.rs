@@ -15,16 +15,33 @@ pub const MAX_OUTPUT_BYTES: usize = 512 << 20;
 
 /// Renders a template within the output limit, ending in one line break.
 pub fn render(template: &impl askama::Template) -> Result<String> {
-    let mut output = Bounded(String::new());
-    if template.render_into(&mut output).is_err() {
+    append(String::new(), template).map(with_one_line_break)
+}
+
+/// Like `render`, around finished text. That text grows in place, since it may be most of memory.
+fn render_around(
+    before: &impl askama::Template,
+    mut middle: String,
+    after: &impl askama::Template,
+) -> Result<String> {
+    middle.insert_str(0, &append(String::new(), before)?);
+    append(middle, after).map(with_one_line_break)
+}
+
+fn append(text: String, template: &impl askama::Template) -> Result<String> {
+    let mut output = Bounded(text);
+    if template.render_into(&mut output).is_err() || output.0.len() > MAX_OUTPUT_BYTES {
         let message = format!("the output would be larger than {} MiB", MAX_OUTPUT_BYTES >> 20);
         return Err(Diagnostic::new(usage::OUTPUT_TOO_LARGE, message)
             .help("compile one check with `--check NAME`, or make the model smaller"));
     }
-    let mut text = output.0;
+    Ok(output.0)
+}
+
+fn with_one_line_break(mut text: String) -> String {
     text.truncate(text.trim_end().len());
     text.push('\n');
-    Ok(text)
+    text
 }
 
 struct Bounded(String);

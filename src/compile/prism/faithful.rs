@@ -20,10 +20,10 @@ pub struct Faithful<'a> {
     facts: Vec<Option<String>>,
     labels: Vec<Option<String>>,
     /// The states of decisions that cause facts; for a contested belief, those that propose it in
-    /// the round just past.
-    causes: Vec<String>,
-    /// Each fact with the index of one of its causes.
-    effects: Vec<(FactId, u32)>,
+    /// the round just past. They share one text, since there can be millions.
+    causes: String,
+    /// Each fact with the start and the end of one of its causes.
+    effects: Vec<(FactId, usize, usize)>,
     opposite: Vec<Option<FactId>>,
     /// For each decision: it is about to be made. Kept only for a model with rewards.
     due: Option<Vec<String>>,
@@ -64,7 +64,7 @@ impl<'a> Faithful<'a> {
             occurs.then(|| output.names.fresh(verb, &subject))
         };
         let facts = cascade.events.iter().zip(occurs).map(name).collect();
-        let (labels, causes, effects) = (vec![None; size], Vec::new(), Vec::new());
+        let (labels, causes, effects) = (vec![None; size], String::new(), Vec::new());
         let mut model = Faithful {
             output,
             cascade,
@@ -120,10 +120,10 @@ impl<'a> Faithful<'a> {
                 if matches!(action, Action::Believe { opposite: Some(_), .. }) {
                     outcomes.push(self.just_decided(&outcomes[0]));
                 }
-                action.for_each_effect(&mut |fact| {
-                    self.effects.push((fact, self.causes.len() as u32))
-                });
-                self.causes.push(format!("({})", outcomes.join(" & ")));
+                let start = self.causes.len();
+                self.causes.extend(["(", &outcomes.join(" & "), ")"]);
+                let end = self.causes.len();
+                action.for_each_effect(&mut |fact| self.effects.push((fact, start, end)));
             }
             Action::Choose(branches) => {
                 let (draw, none) = (self.draw(branches), branches.len() as u32 + 1);
@@ -257,10 +257,11 @@ impl<'a> Faithful<'a> {
     fn define_facts(&mut self) {
         let mut values = vec!["false".to_owned(); self.facts.len()];
         self.effects.sort_unstable();
-        for effects in self.effects.chunk_by(|one, other| one.0 == other.0) {
-            let causes = effects.iter().map(|&(_, cause)| &self.causes[cause as usize]);
+        for effects in std::mem::take(&mut self.effects).chunk_by(|one, other| one.0 == other.0) {
+            let causes = effects.iter().map(|&(_, start, end)| &self.causes[start..end]);
             values[effects[0].0.index()] = any(&Vec::from_iter(causes));
         }
+        self.causes = String::new();
         let mut is_initial = vec![false; values.len()];
         self.cascade.initial.iter().for_each(|fact| is_initial[fact.index()] = true);
         for index in 0..values.len() {

@@ -126,7 +126,7 @@ pub fn files(
     (manifest.format, manifest.form) = (1, form);
     (manifest.model, manifest.properties) = (format!("{stem}.prism"), format!("{stem}.props"));
     let artifacts = vec![
-        Artifact { name: manifest.model.clone(), text: emit::render(&file)?, main: true },
+        Artifact { name: manifest.model.clone(), text: file.text()?, main: true },
         Artifact {
             name: manifest.properties.clone(),
             text: emit::render(&PropertiesFile { header: &origin, properties: &properties })?,

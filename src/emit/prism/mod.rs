@@ -6,15 +6,17 @@ pub mod names;
 
 use askama::Template;
 
+use crate::diagnostic::Result;
+
 /// A model. Every string is finished PRISM text, and every comment is on one line.
 #[derive(Default, Template)]
-#[template(path = "model.prism", escape = "none")]
+#[template(path = "model.prism", escape = "none", blocks = ["before_modules", "after_modules"])]
 pub struct ModelFile {
     pub header: Vec<String>,
     pub parameters: Vec<String>,
     pub formulas: Vec<Definition>,
     /// Each is rendered as soon as it is complete, which takes far less memory.
-    modules: Vec<Box<str>>,
+    modules: String,
     pub labels: Vec<Definition>,
     pub rewards: Vec<Rewards>,
 }
@@ -27,7 +29,15 @@ pub struct Definition {
 
 impl ModelFile {
     pub fn add(&mut self, module: &Module) {
-        self.modules.push(module.to_string().into());
+        self.modules.push('\n');
+        // Writing to a string cannot fail.
+        _ = module.render_into(&mut self.modules);
+        self.modules.push('\n');
+    }
+
+    pub fn text(mut self) -> Result<String> {
+        let modules = std::mem::take(&mut self.modules);
+        super::render_around(&self.as_before_modules(), modules, &self.as_after_modules())
     }
 
     pub fn has_modules(&self) -> bool {
