@@ -9,8 +9,7 @@ use askama::Template;
 use crate::diagnostic::Result;
 
 /// A model. Every string is finished PRISM text, and every comment is on one line.
-#[derive(Default, Template)]
-#[template(path = "model.prism", escape = "none", blocks = ["before_modules", "after_modules"])]
+#[derive(Default)]
 pub struct ModelFile {
     pub header: Vec<String>,
     pub parameters: Vec<String>,
@@ -35,14 +34,30 @@ impl ModelFile {
         self.modules.push('\n');
     }
 
-    pub fn text(mut self) -> Result<String> {
-        let modules = std::mem::take(&mut self.modules);
-        super::render_around(&self.as_before_modules(), modules, &self.as_after_modules())
+    pub fn text(self) -> Result<String> {
+        let ModelFile { header, parameters, formulas, modules, labels, rewards } = self;
+        let before = BeforeModules { header, parameters, formulas };
+        super::render_around(&before, modules, &AfterModules { labels, rewards })
     }
 
     pub fn has_modules(&self) -> bool {
         !self.modules.is_empty()
     }
+}
+
+#[derive(Template)]
+#[template(path = "before_modules.prism", escape = "none")]
+struct BeforeModules {
+    header: Vec<String>,
+    parameters: Vec<String>,
+    formulas: Vec<Definition>,
+}
+
+#[derive(Template)]
+#[template(path = "after_modules.prism", escape = "none")]
+struct AfterModules {
+    labels: Vec<Definition>,
+    rewards: Vec<Rewards>,
 }
 
 #[derive(Default, Template)]
