@@ -41,6 +41,8 @@ mod model;
 mod monitor;
 mod network;
 mod probability;
+#[cfg(feature = "python")]
+mod python;
 mod report;
 mod spec;
 mod syntax;
@@ -50,9 +52,12 @@ pub use api::{
     Diagnostic, Doubt, Engine, Error, Event, ExplainOptions, File, Findings, LearnOptions,
     LoadOptions, Log, Machine, Memory, Minimise, MonitorOptions, Monitors, OutputFormat, Progress,
     Renegotiation, Repair, RepairOptions, Report, ReportOptions, Severity, SimulateOptions, Solver,
-    Spec, Status, Sweep, Target, TestOptions, Verdict, doctor, environment, format, results,
-    verdict, verdict_with,
+    Spec, Status, Sweep, Target, TestOptions, Verdict, data, doctor, duration, environment, format,
+    results, verdict, verdict_with,
 };
+
+#[cfg(feature = "formats")]
+pub use api::hide_caught_panics;
 
 /// Runs the manual's examples.
 #[cfg(doctest)]

@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    socc::run_command_line()
+    socc::run_command_line(std::env::args_os()).into()
 }

@@ -68,8 +68,18 @@ impl Spec {
         self.answer(self.inner.find_check(name)?, options)
     }
 
+    /// Answers the checks with these names, or all if there is no name, each as it is asked for.
+    /// A spec without checks is an error, so that no empty list counts as a pass.
+    pub fn check_all(
+        &self,
+        names: &[String],
+        options: &CheckOptions,
+    ) -> Result<impl Iterator<Item = Result<Answer, Error>>, Error> {
+        Ok(self.select(names)?.into_iter().map(move |index| self.answer(index, options)))
+    }
+
     /// The indexes of the checks with these names, or of all if there is no name.
-    pub(crate) fn select(&self, names: &[String]) -> Result<IndexSet<usize>, Error> {
+    fn select(&self, names: &[String]) -> Result<IndexSet<usize>, Error> {
         let model = &self.inner.model;
         if model.checks.is_empty() {
             let help = match model.monitors.is_empty() {
@@ -84,7 +94,7 @@ impl Spec {
         }
     }
 
-    pub(crate) fn answer(&self, index: usize, options: &CheckOptions) -> Result<Answer, Error> {
+    pub(super) fn answer(&self, index: usize, options: &CheckOptions) -> Result<Answer, Error> {
         self.run(|spec| {
             let (check, settings) = (&spec.model.checks[index], options.for_checks(self.host())?);
             let clock = self.host().clock();

@@ -90,7 +90,7 @@ impl Spec {
             // Readings that were cut short must not be kept for the next call.
             _ = (!cancel.is_cancelled()).then(|| self.readings.set(readings));
         }
-        let Some(Readings { both_ways, reversed }) = self.readings.get().map(|it| &**it) else {
+        let Some(Readings { both_ways, reversed }) = self.readings.get() else {
             return false;
         };
         let holds_both_ways = match both_ways {
@@ -102,16 +102,16 @@ impl Spec {
         holds_both_ways && own.all(|(_, reading)| reading.as_ref().is_ok_and(&test))
     }
 
-    fn read_again(&self, cancel: &Cancel) -> Box<Readings> {
+    fn read_again(&self, cancel: &Cancel) -> Readings {
         let unstated = self.inner.model.doubts.iter().filter_map(|doubt| match doubt.scope {
             Scope::Direction(network) => Some(network),
             _ => None,
         });
         let reversed = |network| (network, self.reading(vec![network], Vec::new(), cancel));
-        Box::new(Readings {
+        Readings {
             both_ways: self.reading(Vec::new(), unstated.clone().collect(), cancel),
             reversed: unstated.map(reversed).collect(),
-        })
+        }
     }
 
     /// Its answers are as it reads the input, whatever is in doubt.

@@ -25,7 +25,7 @@ impl Spec {
             let claim = Claim { trial, ..claim };
             // A spec at the end of a range shares no work with this one.
             let apart = knowledge::check::Shared::default();
-            let shared = if std::ptr::eq(asked, &self.inner) { &self.knowledge } else { &apart };
+            let shared = if std::ptr::eq(asked, &*self.inner) { &*self.knowledge } else { &apart };
             knowledge::answer(asked, shared, claim, options, self.host(), budget)
         })
     }

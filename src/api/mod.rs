@@ -41,7 +41,7 @@ pub use learn::LearnOptions;
 pub use monitor::{
     Audit, Clock, Coverage, Event, Log, MonitorOptions, Monitors, OutputFormat, TestOptions,
 };
-pub use options::CheckOptions;
+pub use options::{CheckOptions, duration};
 pub use repair::{Repair, RepairOptions};
 pub use report::{Report, ReportOptions};
 pub use simulate::SimulateOptions;
@@ -55,6 +55,8 @@ pub use crate::base::diagnostic::Severity;
 pub use crate::base::doubt::{Doubt, Status};
 pub use crate::base::options::{Engine, Progress, Solver};
 pub use crate::host::{Machine, Memory};
+#[cfg(feature = "formats")]
+pub use crate::input::log::typed::hide_caught_panics;
 pub use crate::probability::repair::{ChangeKinds, Minimise};
 
 /// What the commands find. Their JSON is made from these types, so its keys are mostly their fields.
@@ -77,6 +79,11 @@ pub mod results {
         Explanation, Exposure, Heading, PartView as Part, Percentiles, Ranking, Removal,
         RouteView as Route, StepView as Step,
     };
+}
+
+/// Tables and graphs in memory, which [`Memory`] takes in place of files.
+pub mod data {
+    pub use crate::base::data::{Edges, Frame, Graph, Records, Value};
 }
 
 /// What it takes to write a [`Host`](environment::Host) of your own.

@@ -8,6 +8,7 @@ use crate::base::budget::Budget;
 use crate::base::diagnostic::codes::usage;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::host::Host;
+use crate::base::number::{self, TIME_UNITS};
 use crate::base::options::{self as inner, MAX_SAMPLES, Progress, SampleOptions};
 use crate::probability::risk::RiskOptions;
 
@@ -118,4 +119,27 @@ pub(super) fn threads(wanted: Option<usize>, host: &dyn Host) -> Result<Option<u
     let is_count = wanted.is_none_or(|count| (1..=MAX_THREADS).contains(&count));
     require("threads", is_count, &format!("from 1 to {MAX_THREADS}"))?;
     Ok(host.threads().map(|cores| wanted.unwrap_or(cores)))
+}
+
+/// Reads a time-out or a delay as the command does: `500ms`, `5min`, or a number of seconds.
+pub fn duration(text: &str) -> Result<Duration, String> {
+    const A_YEAR: f64 = 365.0 * 86_400.0;
+    let digits = text.trim_end_matches(char::is_alphabetic);
+    let unit = match &text[digits.len()..] {
+        "" => "s",
+        "m" => "min",
+        unit => unit,
+    };
+    let length = TIME_UNITS
+        .iter()
+        .find(|(name, _)| *name == unit)
+        .map(|&(_, length)| length as f64 / 1000.0);
+    let seconds = number::parse(digits.trim())
+        .ok()
+        .zip(length)
+        .map(|(count, length)| number::to_float(&count) * length);
+    match seconds {
+        Some(seconds) if seconds > 0.0 => Ok(Duration::from_secs_f64(seconds.min(A_YEAR))),
+        _ => Err("expected a time above 0, such as 500ms, 60s or 5min".into()),
+    }
 }

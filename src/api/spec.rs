@@ -10,6 +10,7 @@ use num_rational::BigRational;
 use super::doubts::Readings;
 use super::meter::{Meter, unless_cancelled};
 use super::{Cancel, Diagnostic, Error, Machine, Progress};
+use crate::base::data::Graph;
 use crate::base::diagnostic::{self as inner, codes};
 use crate::base::host::Host;
 use crate::base::source::{FileId, Loader};
@@ -17,14 +18,15 @@ use crate::base::stack::with_room;
 use crate::spec::{self, Rejected};
 use crate::{input, knowledge};
 
-/// A spec that has been read and checked.
+/// A spec that has been read and checked. Its clones share its network and what it has worked out.
+#[derive(Clone)]
 pub struct Spec {
-    pub(super) inner: spec::Spec,
+    pub(super) inner: Arc<spec::Spec>,
     pub(super) options: LoadOptions,
     /// The constant of the sweep that made it, and its value.
     pub(super) swept: Option<(String, BigRational)>,
-    pub(super) knowledge: knowledge::check::Shared,
-    pub(super) readings: OnceLock<Box<Readings>>,
+    pub(super) knowledge: Arc<knowledge::check::Shared>,
+    pub(super) readings: Arc<OnceLock<Readings>>,
 }
 
 /// How a spec is loaded. Start from `default()`.
@@ -59,6 +61,10 @@ impl Loader for Watching<'_> {
     fn open(&self, path: &Path) -> io::Result<Box<dyn Read + Send>> {
         let Watching(host, meter) = self;
         Ok(Box::new(meter.start(host.size(path).unwrap_or(0)).watch(host.open(path)?)))
+    }
+
+    fn graph(&self, path: &Path) -> Option<Arc<Graph>> {
+        self.0.graph(path)
     }
 
     fn identify(&self, path: &Path) -> PathBuf {
@@ -132,7 +138,24 @@ impl Spec {
 
     pub(super) fn new(inner: spec::Spec, options: &LoadOptions) -> Spec {
         let (knowledge, readings) = Default::default();
-        Spec { inner, options: options.clone(), swept: None, knowledge, readings }
+        Spec { inner: Arc::new(inner), options: options.clone(), swept: None, knowledge, readings }
+    }
+
+    /// The same spec, with the costs, logs and tables of later calls from another host. That host
+    /// should still have the spec's own files, which a sweep and `learn` read again.
+    pub fn with_host(mut self, host: Arc<dyn Host>) -> Spec {
+        self.options.host = host;
+        self
+    }
+
+    /// Its own text, without those of its includes.
+    pub fn text(&self) -> &str {
+        &self.inner.sources.file(FileId(0)).text
+    }
+
+    /// The names of its networks. The avatar of `bob` on `net` is called `bob@net`.
+    pub fn networks(&self) -> Vec<&str> {
+        self.inner.model.networks.iter().map(|network| network.name.as_str()).collect()
     }
 
     /// The warnings and notes about the spec.
@@ -146,7 +169,7 @@ impl Spec {
     }
 
     /// The file's name without folders or `.spec`.
-    pub(crate) fn stem(&self) -> &str {
+    pub fn stem(&self) -> &str {
         &self.inner.stem
     }
 

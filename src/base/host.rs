@@ -5,9 +5,11 @@ use std::fmt;
 use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::panic::RefUnwindSafe;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use super::budget::{Attempt, Budget, GaveUp};
+use super::data::Frame;
 use super::diagnostic::{Diagnostic, codes::usage};
 use super::source::Loader;
 
@@ -28,6 +30,12 @@ pub trait Host: Loader + fmt::Debug + Send + Sync + RefUnwindSafe {
 
     /// How many threads are worth running at once. With `None`, socc starts no thread.
     fn threads(&self) -> Option<usize> {
+        None
+    }
+
+    /// The frame that stands in for the log or the table at this path, if any. Its `metadata` has
+    /// its rows for a size, and `open` gives it as CSV, as those of `Memory` do.
+    fn frame(&self, _path: &Path) -> Option<Arc<dyn Frame>> {
         None
     }
 
@@ -106,7 +114,7 @@ impl Unwritable {
 }
 
 /// A state file that no other run can have until this is dropped.
-pub trait Reserved {
+pub trait Reserved: Send {
     /// Gives it these bytes in one step that lasts, and lets only its owner read them.
     fn replace(self: Box<Self>, bytes: &[u8]) -> io::Result<()>;
 

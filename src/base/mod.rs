@@ -4,6 +4,7 @@ pub mod answer;
 pub mod artifact;
 pub mod budget;
 pub mod comparison;
+pub mod data;
 pub mod diagnostic;
 pub mod doubt;
 pub mod effort;

@@ -2,6 +2,9 @@
 
 use std::io;
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use super::data::Graph;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FileId(pub u32);
@@ -128,6 +131,11 @@ pub fn abbreviate(text: &str, longest: usize) -> String {
 pub trait Loader {
     /// A file's bytes. The path of an include or a graph starts at the folder of the spec.
     fn open(&self, path: &Path) -> io::Result<Box<dyn io::Read + Send>>;
+
+    /// The graph that stands in for the file at this path, if any.
+    fn graph(&self, _path: &Path) -> Option<Arc<Graph>> {
+        None
+    }
 
     /// One spelling for each file, so that it is read once however it is named. By default `.` and
     /// `..` are worked out.

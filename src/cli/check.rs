@@ -68,8 +68,8 @@ impl Args {
     /// exit code still has to be true.
     fn answer(&self, spec: &Spec, all: &mut Vec<Answer>) -> Outcome<()> {
         let options = self.engines.options();
-        for index in spec.select(&self.checks)? {
-            let answer = spec.answer(index, &options)?;
+        for answer in spec.check_all(&self.checks, &options)? {
+            let answer = answer?;
             self.spec.remark(&answer.doubts)?;
             if self.format == Some(OutputFormat::Text) {
                 terminal::finish(&answers::text(&answer), Exit::Done)?;

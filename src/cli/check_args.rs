@@ -4,8 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::sample_args::SampleArgs;
-use crate::api::front::duration;
-use crate::api::{CheckOptions, Engine, Solver};
+use crate::api::{CheckOptions, Engine, Solver, duration};
 
 #[derive(clap::Args)]
 pub struct CheckArgs {

@@ -7,8 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use super::sample_args::SampleArgs;
 use super::spec_args::SpecArgs;
 use super::{Outcome, terminal};
-use crate::api::front::duration;
-use crate::api::{CheckOptions, Engine, ExplainOptions};
+use crate::api::{CheckOptions, Engine, ExplainOptions, duration};
 
 const EXAMPLES: &str = "\
 Examples:

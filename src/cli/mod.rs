@@ -26,7 +26,7 @@ mod terminal;
 mod test;
 mod verdict;
 
-use std::process::ExitCode;
+use std::ffi::OsString;
 
 use clap::{Parser, Subcommand};
 
@@ -114,12 +114,12 @@ impl From<Problem> for Stop {
 
 type Outcome<T = Exit> = Result<T, Stop>;
 
-/// Runs the command that the process's arguments name.
-pub fn main() -> ExitCode {
-    let Cli { command, allow } = Cli::parse();
+/// Runs a command line, which starts with the program's name, and gives its exit code.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let Cli { command, allow } = Cli::parse_from(arguments);
     front::clean_up_on_signals();
     #[cfg(feature = "formats")]
-    front::hide_caught_panics();
+    crate::api::hide_caught_panics();
     let exit = match terminal::allow(allow).and_then(|()| run(command)) {
         Ok(exit) | Err(Stop::PipeClosed(exit)) => exit,
         Err(Stop::Error(error)) => {
@@ -127,7 +127,7 @@ pub fn main() -> ExitCode {
             Exit::BadInput
         }
     };
-    ExitCode::from(exit as u8)
+    exit as u8
 }
 
 fn run(command: Command) -> Outcome {

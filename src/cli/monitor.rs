@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::spec_args::{SpecArgs, name_and_value};
 use super::{Outcome, terminal};
 use crate::api::front::{self, Problem, usage};
-use crate::api::{Clock, Event, Log, MonitorOptions, Monitors, OutputFormat};
+use crate::api::{Clock, Event, Log, MonitorOptions, Monitors, OutputFormat, duration};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -77,7 +77,7 @@ pub struct LogArgs {
     sort: bool,
 
     /// Order a stream by time, holding each record back this long
-    #[arg(long, value_name = "DURATION", value_parser = front::duration, conflicts_with = "sort")]
+    #[arg(long, value_name = "DURATION", value_parser = duration, conflicts_with = "sort")]
     late: Option<Duration>,
 
     /// A table of accepted violations, with `monitor`, `key`, `until`, `reason` and perhaps `opened`

@@ -19,6 +19,8 @@ pub enum Event<'a> {
         key: Option<&'a str>,
         /// `true` or `false`.
         verdict: bool,
+        /// Whether it is a violation that no `Case` has told of.
+        is_violation: bool,
         /// The file and the line of that record.
         place: Option<(&'a Path, usize)>,
         /// The reason of the waiver that covers it.
@@ -31,8 +33,12 @@ pub enum Event<'a> {
         monitor: &'a str,
         /// Its variables, without `?`, and their values.
         values: &'a [(&'a str, String)],
+        /// The values together, as a waiver spells them.
+        key: &'a str,
         /// The step of the record that opened it.
         trigger: u64,
+        /// The time of that record, as RFC 3339.
+        opened: Option<&'a str>,
         /// The file and the line of that record.
         place: Option<(&'a Path, usize)>,
         /// The step that violated it, or `None` if it is pending.
@@ -65,6 +71,10 @@ pub struct Audit {
 pub struct Coverage {
     /// The monitor's name.
     pub monitor: String,
+    /// What it came to.
+    pub status: Status,
+    /// Its share of the audit's `violations`.
+    pub violations: usize,
     /// The records that its `where` kept.
     pub records: u64,
     /// Each of its propositions, and in how many of those records it was true.

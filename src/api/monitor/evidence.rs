@@ -10,6 +10,7 @@ use sha2::{Digest, Sha256};
 
 use super::{Event, Log, MonitorOptions, Monitors};
 use crate::api::{Diagnostic, Error, Status};
+use crate::base::data::Frame;
 use crate::base::diagnostic::{self as inner, codes::usage, counted};
 use crate::base::host::{Host, Metadata, ScratchFile};
 use crate::base::source::Loader;
@@ -39,7 +40,7 @@ impl Monitors {
             Err(error.help("give it the whole log"))?;
         }
         let witness = Arc::new(Witness { host: self.host.clone(), digests: Arc::default() });
-        let monitors = Monitors { host: witness.clone(), ..self.only(names)? };
+        let monitors = self.only(names)?.with_host(witness.clone());
         let mut remarks = monitors.diagnostics.clone();
         let mut keep = |event: Event| {
             if let Event::Diagnostic(remark) = event {
@@ -193,6 +194,10 @@ impl Host for Witness {
 
     fn threads(&self) -> Option<usize> {
         self.host.threads()
+    }
+
+    fn frame(&self, path: &Path) -> Option<Arc<dyn Frame>> {
+        self.host.frame(path)
     }
 
     fn input(&self) -> io::Result<Box<dyn Read + Send>> {

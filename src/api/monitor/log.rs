@@ -121,19 +121,28 @@ impl fmt::Debug for Log<'_> {
 
 fn open_all(host: &Arc<dyn Host>, parts: &[Part]) -> Vec<LogFile<'static>> {
     let file = |part: &Part| {
+        if let Some(frame) = host.frame(&part.path) {
+            return LogFile {
+                read_before: part.read_before,
+                ..LogFile::of_frame(&part.path, frame)
+            };
+        }
         let (name, reader) = open(host, &part.path);
         let reader: Box<dyn Read> = match part.extent {
             Some(extent) => Box::new(extent.of(reader)),
             None => reader,
         };
-        LogFile { name, reader, read_before: part.read_before }
+        LogFile { name, reader, read_before: part.read_before, frame: None }
     };
     parts.iter().map(file).collect()
 }
 
 fn watch_all<'a>(files: Vec<LogFile<'a>>, meter: Meter) -> Vec<LogFile<'a>> {
-    let watch = |it: LogFile<'a>| LogFile { reader: Box::new(meter.watch(it.reader)), ..it };
-    files.into_iter().map(watch).collect()
+    files.into_iter().map(|file| watch(file, &meter)).collect()
+}
+
+pub fn watch<'a>(file: LogFile<'a>, meter: &Meter) -> LogFile<'a> {
+    LogFile { reader: Box::new(meter.watch(file.reader)), ..file }
 }
 
 /// Finds each file once. The paths keep their order, and a folder's files come in natural order:

@@ -109,7 +109,8 @@ impl Monitors {
         Ok(Monitors { config, path, origins, sources, diagnostics, host })
     }
 
-    pub(crate) fn is_configuration(path: &Path, text: &str) -> bool {
+    /// Whether a file holds a compiled configuration, and not a spec.
+    pub fn is_configuration(path: &Path, text: &str) -> bool {
         text.trim_start().starts_with('{') || path.extension().is_some_and(|it| it == "json")
     }
 
@@ -134,6 +135,11 @@ impl Monitors {
         })
     }
 
+    /// The same monitors, with their tables, waivers and state from another host.
+    pub fn with_host(self, host: Arc<dyn Host>) -> Monitors {
+        Monitors { host, ..self }
+    }
+
     /// The time of day.
     fn now(&self) -> Time {
         self.host.today().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() as Time
@@ -147,6 +153,11 @@ impl Monitors {
     /// The warnings and notes that loading or compiling them gave.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.diagnostics
+    }
+
+    /// Whether they are one node, which writes a verdict stream.
+    pub fn is_node(&self) -> bool {
+        self.config.node
     }
 
     /// Whether they need a log. A node that only combines its inputs does not.

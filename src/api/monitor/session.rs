@@ -111,6 +111,8 @@ impl<'a> Session<'a> {
         }
         let coverage = self.trail.results().map(|result| Coverage {
             monitor: result.tally.name.clone(),
+            status: result.status(),
+            violations: result.violations(),
             records: result.tally.records,
             matched: result.tally.matched.clone(),
             doubts: result.doubts.clone(),
@@ -207,7 +209,16 @@ impl Listener for Session<'_> {
         let waived = waiver.map(|index| &*self.waivers.all[index].reason);
         if let Some(verdict) = event.verdict.known().filter(|_| !event.is_repeat) {
             let place = event.place.map(|place| self.trail.wording().file_and_line(place));
-            (self.on_event)(Event::Settled { step, monitor, key, verdict, place, waived });
+            let is_violation = event.is_violation && !event.is_each;
+            (self.on_event)(Event::Settled {
+                step,
+                monitor,
+                key,
+                verdict,
+                is_violation,
+                place,
+                waived,
+            });
         }
         let written = self.printer.verdict(event, waived, self.trail.wording());
         self.check(written)
@@ -219,7 +230,9 @@ impl Listener for Session<'_> {
         (self.on_event)(Event::Case {
             monitor: case.monitor,
             values: &case.values,
+            key: &case.key(),
             trigger: case.trigger.step,
+            opened: case.trigger.time.map(time::show).as_deref(),
             place: case.trigger.place.map(|place| self.trail.wording().file_and_line(place)),
             violated: case.violated.map(|at| at.step),
             due: case.due.map(time::show).as_deref(),

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::log::open_one;
+use super::log::{open_one, watch};
 use super::{MonitorOptions, Monitors};
 use crate::api::meter::{Meter, unless_cancelled};
 use crate::base::diagnostic::codes::usage;
 use crate::base::diagnostic::{Diagnostic, Result, listed};
+use crate::input::log::LogFile;
 use crate::monitor::run::tables::TableRows;
 use crate::report::trail::Trail;
 
@@ -55,8 +56,12 @@ impl Monitors {
                     "it is the table `{name}`; `--table {name}=FILE` names another file"
                 ))
             })?;
-            let file = Meter::new(&options.cancel, &Default::default()).watch(file);
-            let read = TableRows::read(&self.config, at, &shown, file);
+            let file = match self.host.frame(&path) {
+                Some(frame) => LogFile::of_frame(shown, frame),
+                None => LogFile::new(shown, file),
+            };
+            let file = watch(file, &Meter::new(&options.cancel, &Default::default()));
+            let read = TableRows::read(&self.config, at, file);
             all[at] = read.or_else(|error| unless_cancelled(&options.cancel).and(Err(error)))?;
             trail.tables.push((name.clone(), path, all[at].count));
         }

@@ -10,7 +10,6 @@ use crate::elaborate::statements::files::{self, Files};
 use crate::elaborate::statements::links::{self, NO_CHANCE};
 use crate::elaborate::statements::{agents, attributes};
 use crate::elaborate::terms::evaluator::Evaluator;
-use crate::input;
 use crate::input::graph::{Arc, GraphKind, GraphOptions};
 use crate::model::{AgentId, AgentKind, ChanceId, DatasetName, Scope, agent_set};
 use crate::syntax::{Expr, ExprKind, GraphFile, Name};
@@ -110,8 +109,7 @@ impl Imports {
     ) -> Fallible<Imported> {
         let Request { file, span, options, prefix, usual_chance } = request;
         let path = files::path_from(cx, span, &file);
-        let mut graph =
-            files.read(cx, &path, span, |reader| input::graph::read(&path, reader, &options))?;
+        let mut graph = files.read_graph(cx, &path, span, &options)?;
         cx.graph.imports.push(span);
         cx.model.imported.people += graph.names.len();
         cx.model.imported.links += graph.arcs.len();

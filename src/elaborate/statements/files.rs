@@ -11,6 +11,7 @@ use crate::base::source::{FileId, Loader, Span};
 use crate::elaborate::state::{Env, Fallible, Fault, Task};
 use crate::elaborate::terms::evaluator::Evaluator;
 use crate::input;
+use crate::input::graph::{self, Graph, GraphOptions};
 use crate::syntax::{self, Block};
 
 pub struct Files<'a> {
@@ -49,9 +50,32 @@ impl<'a> Files<'a> {
         named_at: Span,
         read: impl FnOnce(Box<dyn std::io::Read>) -> Result<T, Diagnostic>,
     ) -> Fallible<T> {
-        self.read.push(path.to_owned());
         let opened = self.loader.open(path).map_err(|error| input::unreadable(path, &error));
-        opened.and_then(|file| read(file)).map_err(|error| {
+        self.note(cx, path, named_at, opened.and_then(|file| read(file)))
+    }
+
+    pub fn read_graph(
+        &mut self,
+        cx: &mut Evaluator<'a>,
+        path: &Path,
+        named_at: Span,
+        options: &GraphOptions,
+    ) -> Fallible<Graph> {
+        match self.loader.graph(path) {
+            Some(own) => self.note(cx, path, named_at, graph::in_memory::read(path, &own, options)),
+            None => self.read(cx, path, named_at, |reader| graph::read(path, reader, options)),
+        }
+    }
+
+    fn note<T>(
+        &mut self,
+        cx: &mut Evaluator<'a>,
+        path: &Path,
+        named_at: Span,
+        read: Result<T, Diagnostic>,
+    ) -> Fallible<T> {
+        self.read.push(path.to_owned());
+        read.map_err(|error| {
             cx.errors.halted = true;
             error.label(named_at, "the file is named here").into()
         })

@@ -16,6 +16,7 @@ mod gexf;
 mod gml;
 mod graphml;
 mod headerless;
+pub mod in_memory;
 mod lineage;
 mod lineage_events;
 mod link_rows;

@@ -21,8 +21,9 @@ pub mod time;
 pub mod typed;
 mod value;
 
-use std::io::Read;
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub use batch::{BATCH, Batch, Place, members};
 pub use contents::{BlockContents, Contents, FileFields, Occurrence, Seen};
@@ -33,6 +34,7 @@ pub use shape::{NamedShape, Shape};
 pub use value::{Kind, Value};
 
 use super::decode::{Decoder, Purpose};
+use crate::base::data::Frame;
 use crate::base::diagnostic::codes::monitor::{BAD_CONFIGURATION, LINES_SKIPPED};
 use crate::base::diagnostic::{Diagnostic, Result, listed};
 use dates::Dates;
@@ -40,7 +42,8 @@ use documents::Documents;
 use lines::{Lines, Logfmt, Pattern};
 use names::Names;
 use rows::Rows;
-use typed::{Opened, Typed};
+use typed::spelling::Csv;
+use typed::{FrameRows, Opened, Typed};
 
 /// One way of reading the records of a file.
 trait RecordSource {
@@ -77,11 +80,18 @@ pub struct LogFile<'a> {
     pub reader: Box<dyn Read + 'a>,
     /// How many records at its start an earlier run has read. They are passed over.
     pub read_before: u64,
+    pub frame: Option<Arc<dyn Frame>>,
 }
 
 impl<'a> LogFile<'a> {
     pub fn new(name: impl Into<PathBuf>, reader: impl Read + 'a) -> Self {
-        LogFile { name: name.into(), reader: Box::new(reader), read_before: 0 }
+        LogFile { name: name.into(), reader: Box::new(reader), read_before: 0, frame: None }
+    }
+
+    /// One byte of its reader is taken for each row, so that what watches the readers of files
+    /// follows a frame too.
+    pub fn of_frame(name: impl Into<PathBuf>, frame: Arc<dyn Frame>) -> Self {
+        LogFile { frame: Some(frame), ..LogFile::new(name, io::repeat(0)) }
     }
 }
 
@@ -173,11 +183,15 @@ impl<'a> Log<'a> {
             }
             None if has_more => {}
             None => {
-                let Some((LogFile { name, reader, read_before }, file)) = self.unopened.next()
+                let Some((LogFile { name, reader, read_before, frame }, file)) =
+                    self.unopened.next()
                 else {
                     return Ok(None);
                 };
-                let source = self.open_file(&name, reader, self.blocks[file as usize])?;
+                let source = match frame {
+                    Some(frame) => self.open_frame(&name, frame, reader)?,
+                    None => self.open_file(&name, reader, self.blocks[file as usize])?,
+                };
                 self.to_skip = read_before;
                 (self.current, self.batch.file) = (Some((name, source)), file);
             }
@@ -196,6 +210,21 @@ impl<'a> Log<'a> {
             }
         }
         Ok(Some(&self.batch))
+    }
+
+    fn open_frame(
+        &mut self,
+        name: &Path,
+        frame: Arc<dyn Frame>,
+        pace: Box<dyn Read + 'a>,
+    ) -> Result<Box<dyn RecordSource + 'a>> {
+        if frame.columns().is_empty() {
+            self.contents.blank_files.push(name.display().to_string());
+        } else if let Some(time_field) = self.time_field.take() {
+            let lines = BufReader::new(Csv::new(frame.clone())).lines().map_while(Result::ok);
+            self.find_dates(name, &Vec::from_iter(lines.take(BATCH)).join("\n"), time_field);
+        }
+        Ok(Box::new(FrameRows::new(name, frame, pace, &self.names)?))
     }
 
     fn open_file(

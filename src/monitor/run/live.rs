@@ -80,11 +80,9 @@ pub(super) fn read(
         live.stop = live.wait(silence).err();
         live.stop.is_none() && !live.pass.is_stopped
     };
-    let patient = files.into_iter().map(|LogFile { name, reader, read_before }| LogFile {
-        name,
-        reader: Box::new(Patient { reader, wait: &wait }),
-        read_before,
-    });
+    let patient = files
+        .into_iter()
+        .map(|it| LogFile { reader: Box::new(Patient { reader: it.reader, wait: &wait }), ..it });
     let mut log = live.borrow().pass.open(patient.collect())?;
     loop {
         let next = log.next_batch();

@@ -1,8 +1,6 @@
 //! Reads a table's file as a log is read, and works out the values and the times of its rows.
 
-use std::io::Read;
 use std::ops::Range;
-use std::path::Path;
 
 use jiff::tz::TimeZone;
 
@@ -11,7 +9,7 @@ use crate::base::diagnostic::codes::input::{BAD_TABLE_ROW, INPUT_TOO_LARGE};
 use crate::base::diagnostic::codes::monitor::{EMPTY_TABLE, ROW_LACKS_A_VALUE};
 use crate::base::diagnostic::{Diagnostic, Result, counted, listed};
 use crate::input::log::time::{self, Time, TimeFormat};
-use crate::input::log::{Contents, Log};
+use crate::input::log::{Contents, Log, LogFile};
 use crate::monitor::config::{Config, Id, Table};
 use crate::monitor::value::Datum;
 
@@ -33,7 +31,8 @@ pub struct TableRows {
 
 impl TableRows {
     /// The table at that position in the configuration.
-    pub fn read(config: &Config, at: usize, path: &Path, file: impl Read) -> Result<TableRows> {
+    pub fn read(config: &Config, at: usize, file: LogFile) -> Result<TableRows> {
+        let path = &*file.name.clone();
         let (table, readers) = (&config.tables[at], config.readers_of(at));
         let (row, scratch) = (&table.row, Scratch::new(&table.row));
         let ends = [table.since, table.until, table.through];
@@ -49,7 +48,7 @@ impl TableRows {
         // A remark in a column that nothing reads is no row, but one empty cell may be a lost value.
         let read = table.arguments.iter().copied().chain(ends.into_iter().flatten());
         let may_have_remarks = table.arguments.is_empty() || row.fields_of(read).len() > 1;
-        let mut log = Log::open(path, file, &row.fields, &row.shape)?;
+        let mut log = Log::new(vec![file], &row.fields, &row.shape)?;
         while let Some(batch) = log.next_batch()? {
             let remarks = batch.remarks.iter().map(|(remark, _)| (remark.clone(), readers.clone()));
             reader.rows.remarks.extend(remarks);

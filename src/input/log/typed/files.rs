@@ -39,7 +39,8 @@ pub fn caught<T, E: Display>(read: impl FnOnce() -> Result<T, E>) -> Result<T, S
     }
 }
 
-/// From now on, nothing is printed for the panics that `caught` turns into errors.
+/// The readers of Parquet and xlsx panic at some kinds of damage, which socc turns into errors. This
+/// installs a panic hook that prints nothing for those.
 pub fn hide_caught_panics() {
     let usual = panic::take_hook();
     panic::set_hook(Box::new(move |info| {
@@ -47,13 +48,4 @@ pub fn hide_caught_panics() {
             usual(info)
         }
     }));
-}
-
-/// `None` unless it is finite. Where a float cannot tell whole numbers apart, it is spelt as a
-/// spreadsheet does, so that an id which has lost digits draws its doubt.
-pub fn float(number: f64) -> Option<String> {
-    number.is_finite().then(|| match number.abs() < 2f64.powi(53) {
-        true => number.to_string(),
-        false => format!("{number:E}").replace('E', "E+"),
-    })
 }

@@ -1,10 +1,13 @@
 //! Logs and tables whose rows come with types, and not as text. Whatever gives `TypedRows` can be
 //! one.
 
+mod columns;
 #[cfg(feature = "formats")]
 mod files;
+mod frame;
 #[cfg(feature = "formats")]
 mod parquet;
+pub mod spelling;
 #[cfg(feature = "formats")]
 mod xlsx;
 
@@ -13,28 +16,24 @@ use std::path::{Path, PathBuf};
 
 #[cfg(feature = "formats")]
 pub use files::hide_caught_panics;
+pub(super) use frame::FrameRows;
 
-use super::cells::{Use, refuse_rivals};
 use super::names::Names;
-use super::paths::PathReader;
 use super::{BATCH, Batch, Kind, RecordSource};
+use crate::base::data::Value;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::input::decode::MAX_RECORD_BYTES;
 use crate::input::decompress::{Bytes, read_head};
 use crate::input::unreadable;
+use columns::Columns;
 
-/// A value that is there. A time is a text in one of the spellings that every log may have.
+/// A value that is there.
 #[derive(Clone)]
 #[cfg_attr(not(feature = "formats"), allow(dead_code))]
 pub enum Cell {
-    Truth(bool),
-    /// As JSON spells one.
-    Number(String),
-    Text(String),
+    Spelt(Kind, String),
     /// What somebody typed, which may be a list or a number as in a CSV file.
     Typed(String),
-    /// A list or an object, as JSON.
-    Nested(String),
     /// An error for whoever reads it. It has no place yet.
     Unusable(Diagnostic),
 }
@@ -89,14 +88,18 @@ pub fn open<'a>(path: &Path, mut file: Bytes<'a>, sheet: Option<&str>) -> Result
 }
 
 impl Cell {
+    #[cfg_attr(not(feature = "formats"), allow(dead_code))]
+    fn of(value: &Value) -> Option<Cell> {
+        let (kind, text) = spelling::spelt(value);
+        (kind != Kind::Missing).then_some(Cell::Spelt(kind, text))
+    }
+
     /// Its kind and its spelling in a record.
     pub fn spelt(&self) -> Result<(Kind, &str)> {
         Ok(match self {
-            Cell::Truth(truth) => (Kind::Boolean, if *truth { "true" } else { "false" }),
-            Cell::Number(text) => (Kind::Number, text),
-            Cell::Text(text) => (Kind::Text, text),
+            Cell::Spelt(kind, text) => (*kind, text),
             Cell::Typed(text) => (Kind::Cell, text),
-            Cell::Nested(json) => (Kind::of_json(json.as_bytes()), json),
+
             Cell::Unusable(error) => return Err(error.clone()),
         })
     }
@@ -114,34 +117,23 @@ pub fn texts(cells: &[(usize, Cell)]) -> Vec<String> {
 pub(super) struct Typed {
     path: PathBuf,
     rows: Box<dyn TypedRows>,
-    /// The columns that are read, with their positions.
-    columns: Vec<(usize, Use)>,
-    paths: PathReader,
+    columns: Columns,
 }
 
 impl Typed {
     pub fn new(path: &Path, mut rows: Box<dyn TypedRows>, names: &Names) -> Result<Typed> {
-        refuse_rivals(rows.columns(), names)
-            .map_err(|error| error.note(format!("they are in `{}`", path.display())))?;
-        let columns = Use::of_header(rows.columns(), names);
-        rows.select(&Vec::from_iter(columns.iter().map(|&(position, _)| position)))?;
-        Ok(Typed { path: path.into(), rows, columns, paths: PathReader::default() })
+        let columns = Columns::new(path, rows.columns().to_vec(), names)?;
+        rows.select(&Vec::from_iter(columns.positions()))?;
+        Ok(Typed { path: path.into(), rows, columns })
     }
 
     fn add(&mut self, (line, cells): Row, batch: &mut Batch) -> Result<()> {
-        for (position, usage) in &self.columns {
-            let Some((_, cell)) = cells.iter().find(|(at, _)| at == position) else { continue };
-            let read = cell.spelt().and_then(|(kind, text)| {
-                usage.read(text, kind, &mut self.paths, batch).map_err(|flaw| flaw.error())
-            });
-            read.map_err(|error| {
-                batch.truncate(batch.size());
-                let name = &self.rows.columns()[*position];
-                error.note(format!("it is in the column `{name}`")).on_line(&self.path, line, "")
-            })?;
-        }
-        batch.end_record(line);
-        Ok(())
+        self.columns.add_record((&self.path, line), batch, |_, position, batch| {
+            let cell = cells.iter().find(|(at, _)| *at == position);
+            let (kind, text) = cell.map_or(Ok((Kind::Missing, "")), |(_, cell)| cell.spelt())?;
+            let start = batch.append(text.as_bytes());
+            Ok((kind, start..start + text.len()))
+        })
     }
 }
 
@@ -161,11 +153,11 @@ impl RecordSource for Typed {
     }
 
     fn names(&self) -> Vec<&str> {
-        self.rows.columns().iter().map(String::as_str).filter(|name| !name.is_empty()).collect()
+        self.columns.named()
     }
 
     fn declared(&self) -> Option<Vec<usize>> {
-        Some(self.columns.iter().flat_map(|(_, usage)| usage.fields()).collect())
+        Some(self.columns.fields())
     }
 
     fn skipped(&self) -> Vec<String> {

@@ -9,12 +9,13 @@ use parquet::record::Field;
 use parquet::record::reader::RowIter;
 use parquet::schema::types::{Type, TypePtr};
 
-use super::files::{caught, float};
+use super::files::caught;
 use super::{Cell, Row, TypedRows};
+use crate::base::data::Value;
 use crate::base::diagnostic::codes::input::BAD_PARQUET;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::source::abbreviate;
-use crate::input::log::time::{self, DAY, MILLISECOND, Time};
+use crate::input::log::time::{MILLISECOND, Time};
 
 pub fn starts(head: &[u8]) -> bool {
     matches!(head, [b'P', b'A', b'R', b'1', next, ..] if !matches!(next, b'\t' | b'\n' | b'\r' | b' '..=b'~'))
@@ -81,8 +82,8 @@ impl TypedRows for Parquet {
         };
         self.count += 1;
         let cells = row.get_column_iter().zip(&self.selected);
-        let cells =
-            cells.filter_map(|((_, value), (at, column))| Some((*at, cell(value, column)?)));
+        let cells = cells
+            .filter_map(|((_, value), (at, column))| Some((*at, Cell::of(&cell(value, column))?)));
         Ok(Some((self.count, cells.collect())))
     }
 }
@@ -106,74 +107,62 @@ fn inwards(column: &Type) -> impl Iterator<Item = &Type> {
 
 /// The crate's values lose a time's zone, and take nanoseconds for a plain number, so the column's
 /// type is needed too.
-fn cell(value: &Field, column: &Type) -> Option<Cell> {
+fn cell<'a>(field: &'a Field, column: &Type) -> Value<'a> {
     let logical = || inwards(column).last()?.get_basic_info().logical_type_ref();
-    let stamp = |count: i64, unit: Time| {
-        let is_local =
-            matches!(logical(), Some(LogicalType::Timestamp(it)) if !it.is_adjusted_to_u_t_c);
-        let utc = time::show(Time::from(count) * unit);
-        Cell::Text(if is_local { utc.replace('T', " ").replace('Z', "") } else { utc })
+    let stamp = |count: i64, unit: Time| match logical() {
+        Some(LogicalType::Timestamp(it)) if !it.is_adjusted_to_u_t_c => {
+            Value::LocalTime(Time::from(count) * unit)
+        }
+        _ => Value::Instant(Time::from(count) * unit),
     };
-    let of_day = |time: Time| time::as_civil(time).map(|it| Cell::Text(it.time().to_string()));
-    Some(match value {
-        Field::Null => return None,
-        Field::Bool(truth) => Cell::Truth(*truth),
-        Field::Str(text) => Cell::Text(text.clone()),
+    // By way of its own shortest spelling, so that 0.1 stays 0.1.
+    let widened = |number: String| number.parse().map_or(Value::Missing, Value::Float);
+    match field {
+        Field::Null => Value::Missing,
+        Field::Bool(truth) => Value::Truth(*truth),
+        Field::Str(text) => Value::Text(text.into()),
         &Field::Long(count) => match logical() {
             Some(LogicalType::Timestamp(it)) if it.unit == TimeUnit::NANOS => stamp(count, 1),
-            Some(LogicalType::Time(it)) if it.unit == TimeUnit::NANOS => of_day(count.into())?,
-            _ => Cell::Number(count.to_string()),
+            Some(LogicalType::Time(it)) if it.unit == TimeUnit::NANOS => Value::TimeOfDay(count),
+            _ => Value::Integer(count),
         },
-        Field::Byte(_) | Field::Short(_) | Field::Int(_) => Cell::Number(value.to_string()),
+        Field::Byte(_) | Field::Short(_) | Field::Int(_) => Value::Number(field.to_string()),
         Field::UByte(_) | Field::UShort(_) | Field::UInt(_) | Field::ULong(_) => {
-            Cell::Number(value.to_string())
+            Value::Number(field.to_string())
         }
-        // By way of its own shortest spelling, so that 0.1 stays 0.1.
-        Field::Float16(number) => Cell::Number(float(number.to_string().parse().ok()?)?),
-        Field::Float(number) => Cell::Number(float(number.to_string().parse().ok()?)?),
-        Field::Double(number) => Cell::Number(float(*number)?),
-        Field::Decimal(number) => Cell::Number(decimal(number.data(), number.scale())),
-        Field::Bytes(bytes) => {
-            Cell::Text(text_of(bytes.data(), logical() == Some(&LogicalType::Uuid)))
-        }
-        &Field::Date(days) => {
-            let date = time::as_civil(Time::from(days) * DAY).map(|it| it.date().to_string());
-            Cell::Text(date.unwrap_or_else(|| format!("day {days}")))
-        }
-        &Field::TimeMillis(count) => of_day(Time::from(count) * MILLISECOND)?,
-        &Field::TimeMicros(count) => of_day(Time::from(count) * 1000)?,
+        Field::Float16(number) => widened(number.to_string()),
+        Field::Float(number) => widened(number.to_string()),
+        Field::Double(number) => Value::Float(*number),
+        Field::Decimal(number) => Value::Number(decimal(number.data(), number.scale())),
+        Field::Bytes(bytes) => match bytes.data().try_into() {
+            Ok(uuid) if logical() == Some(&LogicalType::Uuid) => Value::Uuid(uuid),
+            _ => Value::Bytes(bytes.data().into()),
+        },
+        &Field::Date(days) => Value::Date(days.into()),
+        &Field::TimeMillis(count) => Value::TimeOfDay(i64::from(count) * 1_000_000),
+        &Field::TimeMicros(count) => Value::TimeOfDay(count.saturating_mul(1000)),
         &Field::TimestampMillis(count) => stamp(count, MILLISECOND),
         &Field::TimestampMicros(count) => stamp(count, 1000),
-        Field::Group(row) => object(row.get_column_iter().map(|(name, value)| {
-            let mut members = inwards(column).filter(|it| it.is_group()).flat_map(Type::get_fields);
-            (
-                name.clone(),
-                json(value, members.find(|it| it.name() == name).map_or(column, |it| it)),
-            )
-        })),
-        Field::MapInternal(map) => object(map.entries().iter().map(|(key, value)| {
-            let key = if let Field::Str(text) = key { text.clone() } else { key.to_string() };
-            (key, json(value, column))
-        })),
-        Field::ListInternal(list) => {
-            let members = Vec::from_iter(list.elements().iter().map(|it| json(it, column)));
-            Cell::Nested(format!("[{}]", members.join(",")))
+        Field::Group(row) => {
+            Value::Object(Vec::from_iter(row.get_column_iter().map(|(name, field)| {
+                let mut members =
+                    inwards(column).filter(|it| it.is_group()).flat_map(Type::get_fields);
+                (
+                    name.clone(),
+                    cell(field, members.find(|it| it.name() == name).map_or(column, |it| it)),
+                )
+            })))
         }
-    })
-}
-
-fn json(value: &Field, column: &Type) -> String {
-    match cell(value, column) {
-        Some(Cell::Truth(truth)) => truth.to_string(),
-        Some(Cell::Number(json) | Cell::Nested(json)) => json,
-        Some(Cell::Text(text)) => serde_json::Value::from(text).to_string(),
-        _ => "null".into(),
+        Field::MapInternal(map) => {
+            Value::Object(Vec::from_iter(map.entries().iter().map(|(key, field)| {
+                let key = if let Field::Str(text) = key { text.clone() } else { key.to_string() };
+                (key, cell(field, column))
+            })))
+        }
+        Field::ListInternal(list) => {
+            Value::List(list.elements().iter().map(|it| cell(it, column)).collect())
+        }
     }
-}
-
-fn object(members: impl Iterator<Item = (String, String)>) -> Cell {
-    let member = |(name, json)| format!("{}:{json}", serde_json::Value::String(name));
-    Cell::Nested(format!("{{{}}}", Vec::from_iter(members.map(member)).join(",")))
 }
 
 fn decimal(bytes: &[u8], scale: i32) -> String {
@@ -182,13 +171,4 @@ fn decimal(bytes: &[u8], scale: i32) -> String {
     let (whole, fraction) = digits.split_at(digits.len() - scale);
     let sign = if unscaled.sign() == Sign::Minus { "-" } else { "" };
     format!("{sign}{whole}{}{fraction}", if scale > 0 { "." } else { "" })
-}
-
-/// Older writers do not say that their bytes are text. Other bytes are given in hexadecimal.
-fn text_of(bytes: &[u8], is_uuid: bool) -> String {
-    if let (Ok(text), false) = (str::from_utf8(bytes), is_uuid) {
-        return text.into();
-    }
-    let dash = |at| if is_uuid && [4, 6, 8, 10].contains(&at) { "-" } else { "" };
-    bytes.iter().enumerate().map(|(at, byte)| format!("{}{byte:02x}", dash(at))).collect()
 }

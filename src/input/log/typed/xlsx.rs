@@ -6,13 +6,15 @@ use std::path::{Path, PathBuf};
 
 use calamine::{DataRef, ExcelDateTime, Reader, SheetType, Xlsx, XlsxError};
 
-use super::files::{MAX_WHOLE_BYTES, caught, float, too_large};
+use super::files::{MAX_WHOLE_BYTES, caught, too_large};
 use super::{Cell, Row, TypedRows, texts};
+use crate::base::data::Value;
 use crate::base::diagnostic::codes::input::{BAD_TABLE, BAD_WORKBOOK};
 use crate::base::diagnostic::{Diagnostic, Result, listed};
 use crate::base::source::abbreviate;
 use crate::input::decode::{Decoder, Purpose};
 use crate::input::layout::SAMPLE_LINES;
+use crate::input::log::Kind;
 use crate::input::log::time::{self, DAY, MILLISECOND, Time};
 use crate::input::table::{Expected, Skipped, Table};
 
@@ -280,16 +282,17 @@ fn cell(value: &DataRef, format: &str, epoch: Time) -> Option<Cell> {
         |text: &str| Some(text.trim()).filter(|it| !it.is_empty()).map(|it| Cell::Typed(it.into()));
     match value {
         DataRef::Empty => None,
-        DataRef::Bool(truth) => Some(Cell::Truth(*truth)),
+        DataRef::Bool(truth) => Cell::of(&Value::Truth(*truth)),
         DataRef::Int(whole) => number(*whole as f64, format),
         DataRef::Float(value) => number(*value, format),
         DataRef::SharedString(text) => typed(text),
         DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
             typed(text)
         }
-        DataRef::DateTime(value) => {
-            Some(date(value, format, epoch).map_or_else(|| unusable("no date"), Cell::Text))
-        }
+        DataRef::DateTime(value) => Some(
+            date(value, format, epoch)
+                .map_or_else(|| unusable("no date"), |it| Cell::Spelt(Kind::Text, it)),
+        ),
         DataRef::Error(error) => Some(unusable(&format!("the error `{error}`"))),
     }
 }
@@ -312,7 +315,7 @@ fn number(value: f64, format: &str) -> Option<Cell> {
     {
         return Some(Cell::Typed(format!("{value:00$}", format.len().min(100))));
     }
-    float(format!("{value:.14e}").parse().ok()?).map(Cell::Number)
+    Cell::of(&Value::Float(format!("{value:.14e}").parse().ok()?))
 }
 
 /// A date alone, a time of day, or both without a zone, to the millisecond.

@@ -1,0 +1,142 @@
+//! Tables and graphs that a program has in memory, and gives to socc in place of files.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::panic::RefUnwindSafe;
+
+use indexmap::IndexSet;
+
+/// One cell of a [`Frame`].
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value<'a> {
+    /// Null.
+    Missing,
+    /// True or false.
+    Truth(bool),
+    /// A whole number.
+    Integer(i64),
+    /// One that is not finite counts as missing.
+    Float(f64),
+    /// Any other number, as JSON spells it.
+    Number(String),
+    /// It may hold a time in any spelling that a log may have.
+    Text(Cow<'a, str>),
+    /// Read as text if it is UTF-8, and otherwise as hexadecimal.
+    Bytes(Cow<'a, [u8]>),
+    /// Read as its usual spelling.
+    Uuid([u8; 16]),
+    /// Days since 1970.
+    Date(i64),
+    /// Nanoseconds since 1970 in UTC.
+    Instant(i128),
+    /// The same on a clock whose zone is not known.
+    LocalTime(i128),
+    /// Nanoseconds since midnight.
+    TimeOfDay(i64),
+    /// Its members.
+    List(Vec<Value<'a>>),
+    /// Its members, each with its name.
+    Object(Vec<(String, Value<'a>)>),
+}
+
+/// A table that is read column by column. A row's number, counted from 1, stands for its line.
+pub trait Frame: Send + Sync + RefUnwindSafe {
+    /// The names of its columns.
+    fn columns(&self) -> Vec<String>;
+
+    /// How many rows it has.
+    fn rows(&self) -> usize;
+
+    /// Visits the value of one column in each of these rows, in order. An error says why the
+    /// column cannot be read.
+    fn read(
+        &self,
+        column: usize,
+        rows: Range<usize>,
+        visit: &mut dyn FnMut(&Value),
+    ) -> Result<(), String>;
+}
+
+/// A [`Frame`] that is built record by record. Its columns are the names that any record has.
+#[derive(Clone, Debug, Default)]
+pub struct Records {
+    names: IndexSet<String>,
+    /// For each column, the rows that have it.
+    columns: Vec<Vec<(usize, Value<'static>)>>,
+    rows: usize,
+}
+
+impl Records {
+    /// Adds a record. Of two values with one name, the first counts.
+    pub fn push(&mut self, fields: impl IntoIterator<Item = (impl AsRef<str>, Value<'static>)>) {
+        for (name, value) in fields {
+            let at = self.names.get_index_of(name.as_ref()).unwrap_or_else(|| {
+                self.columns.push(Vec::new());
+                self.names.insert_full(name.as_ref().into()).0
+            });
+            if self.columns[at].last().is_none_or(|(row, _)| *row < self.rows) {
+                self.columns[at].push((self.rows, value));
+            }
+        }
+        self.rows += 1;
+    }
+}
+
+impl Frame for Records {
+    fn columns(&self) -> Vec<String> {
+        self.names.iter().cloned().collect()
+    }
+
+    fn rows(&self) -> usize {
+        self.rows
+    }
+
+    fn read(
+        &self,
+        column: usize,
+        rows: Range<usize>,
+        visit: &mut dyn FnMut(&Value),
+    ) -> Result<(), String> {
+        let cells = &self.columns[column];
+        let mut rest = cells[cells.partition_point(|it| it.0 < rows.start)..].iter().peekable();
+        rows.for_each(|row| {
+            visit(rest.next_if(|it| it.0 == row).map_or(&Value::Missing, |it| &it.1))
+        });
+        Ok(())
+    }
+}
+
+/// What a link from a to b says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Edges {
+    /// a follows b, so messages go from b to a.
+    Follows,
+    /// Messages go from a to b.
+    Flow,
+    /// They go both ways.
+    Both,
+}
+
+/// A graph for `network … from` or `flows from`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Graph {
+    /// Those of the nodes, all different.
+    pub names: Vec<String>,
+    /// Each as two positions in `names`.
+    pub links: Vec<[u32; 2]>,
+    /// Which way they go.
+    pub edges: Edges,
+    /// The attributes of each node in turn, if there are any.
+    pub node_attributes: Records,
+    /// The same for the links, which `chance "NAME"` reads.
+    pub link_attributes: Records,
+}
+
+impl Graph {
+    /// A graph without attributes.
+    pub fn new(names: Vec<String>, links: Vec<[u32; 2]>, edges: Edges) -> Graph {
+        let (node_attributes, link_attributes) = Default::default();
+        Graph { names, links, edges, node_attributes, link_attributes }
+    }
+}

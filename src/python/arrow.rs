@@ -1,0 +1,226 @@
+//! Arrow's record batches as a frame.
+
+use std::ops::Range;
+use std::panic::AssertUnwindSafe;
+
+use arrow_array::cast::AsArray;
+use arrow_array::types::{
+    Decimal32Type, Decimal64Type, Decimal128Type, Decimal256Type, Float16Type, Float32Type,
+    Float64Type, Int8Type, Int16Type, Int32Type, Int64Type, UInt8Type, UInt16Type, UInt32Type,
+    UInt64Type,
+};
+use arrow_array::{
+    Array, RecordBatch, RecordBatchReader, downcast_dictionary_array, downcast_temporal_array,
+};
+use arrow_schema::{ArrowError, DataType, Field, SchemaRef, TimeUnit};
+
+use crate::Cancel;
+use crate::data::{Frame, Value};
+
+pub struct Batches {
+    schema: SchemaRef,
+    /// Each with the number of the row after its last. They are never changed.
+    all: AssertUnwindSafe<Vec<(RecordBatch, usize)>>,
+}
+
+impl Batches {
+    /// Once it is cancelled, nobody is left to look at the result.
+    pub fn read(reader: impl RecordBatchReader, cancel: &Cancel) -> Result<Batches, ArrowError> {
+        let (schema, mut all, mut end) = (reader.schema(), Vec::new(), 0);
+        for batch in reader.take_while(|_| !cancel.is_cancelled()) {
+            let batch = batch?;
+            end += batch.num_rows();
+            all.push((batch, end));
+        }
+        Ok(Batches { schema, all: AssertUnwindSafe(all) })
+    }
+}
+
+impl Frame for Batches {
+    fn columns(&self) -> Vec<String> {
+        self.schema.fields().iter().map(|field| field.name().clone()).collect()
+    }
+
+    fn rows(&self) -> usize {
+        self.all.last().map_or(0, |(_, end)| *end)
+    }
+
+    fn read(
+        &self,
+        column: usize,
+        rows: Range<usize>,
+        visit: &mut dyn FnMut(&Value),
+    ) -> Result<(), String> {
+        let first = self.all.partition_point(|(_, end)| *end <= rows.start);
+        for (batch, end) in &self.all[first..] {
+            let start = end - batch.num_rows();
+            if start >= rows.end {
+                break;
+            }
+            let value = values(batch.column(column), self.schema.field(column))?;
+            (rows.start.max(start)..rows.end.min(*end)).for_each(|row| visit(&value(row - start)));
+        }
+        Ok(())
+    }
+}
+
+/// From a position in an array to its value.
+type Values<'a> = Box<dyn Fn(usize) -> Value<'a> + 'a>;
+
+fn values<'a>(array: &'a dyn Array, field: &'a Field) -> Result<Values<'a>, String> {
+    let nulls = array.nulls();
+    macro_rules! each {
+        ($typed:expr, |$own:ident, $at:ident| $value:expr) => {{
+            let $own = $typed;
+            Box::new(move |$at| match nulls.is_some_and(|it| it.is_null($at)) {
+                true => Value::Missing,
+                false => $value,
+            }) as Values
+        }};
+    }
+    macro_rules! integers {
+        ($kind:ty) => {
+            each!(array.as_primitive::<$kind>(), |it, at| Value::Integer(it.value(at).into()))
+        };
+    }
+    macro_rules! decimals {
+        ($kind:ty) => {
+            each!(array.as_primitive::<$kind>(), |it, at| Value::Number(it.value_as_string(at)))
+        };
+    }
+    macro_rules! lists {
+        ($typed:expr, $field:expr, |$own:ident, $at:ident| $members:expr) => {{
+            let member = values($typed.values(), $field)?;
+            each!($typed, |$own, $at| Value::List($members.map(|it| member(it as usize)).collect()))
+        }};
+    }
+    // By way of its own shortest spelling, so that 0.1 stays 0.1.
+    let widened = |number: f32| number.to_string().parse().map_or(Value::Missing, Value::Float);
+    Ok(match array.data_type() {
+        DataType::Null => Box::new(|_| Value::Missing),
+        DataType::Boolean => each!(array.as_boolean(), |it, at| Value::Truth(it.value(at))),
+        DataType::Int8 => integers!(Int8Type),
+        DataType::Int16 => integers!(Int16Type),
+        DataType::Int32 => integers!(Int32Type),
+        DataType::Int64 => integers!(Int64Type),
+        DataType::UInt8 => integers!(UInt8Type),
+        DataType::UInt16 => integers!(UInt16Type),
+        DataType::UInt32 => integers!(UInt32Type),
+        DataType::UInt64 => each!(array.as_primitive::<UInt64Type>(), |it, at| {
+            let number = it.value(at);
+            number.try_into().map_or_else(|_| Value::Number(number.to_string()), Value::Integer)
+        }),
+        DataType::Float16 => {
+            each!(array.as_primitive::<Float16Type>(), |it, at| widened(it.value(at).to_f32()))
+        }
+        DataType::Float32 => {
+            each!(array.as_primitive::<Float32Type>(), |it, at| widened(it.value(at)))
+        }
+        DataType::Float64 => {
+            each!(array.as_primitive::<Float64Type>(), |it, at| Value::Float(it.value(at)))
+        }
+        DataType::Decimal32(..) => decimals!(Decimal32Type),
+        DataType::Decimal64(..) => decimals!(Decimal64Type),
+        DataType::Decimal128(..) => decimals!(Decimal128Type),
+        DataType::Decimal256(..) => decimals!(Decimal256Type),
+        DataType::Utf8 => each!(array.as_string::<i32>(), |it, at| text(it.value(at))),
+        DataType::LargeUtf8 => each!(array.as_string::<i64>(), |it, at| text(it.value(at))),
+        DataType::Utf8View => each!(array.as_string_view(), |it, at| text(it.value(at))),
+        DataType::Binary => each!(array.as_binary::<i32>(), |it, at| bytes(it.value(at), false)),
+        DataType::LargeBinary => {
+            each!(array.as_binary::<i64>(), |it, at| bytes(it.value(at), false))
+        }
+        DataType::BinaryView => each!(array.as_binary_view(), |it, at| bytes(it.value(at), false)),
+        DataType::FixedSizeBinary(_) => {
+            let is_uuid = field.extension_type_name() == Some("arrow.uuid");
+            each!(array.as_fixed_size_binary(), |it, at| bytes(it.value(at), is_uuid))
+        }
+        DataType::List(inner) => lists!(array.as_list::<i32>(), inner, |it, at| {
+            it.value_offsets()[at]..it.value_offsets()[at + 1]
+        }),
+        DataType::LargeList(inner) => lists!(array.as_list::<i64>(), inner, |it, at| {
+            it.value_offsets()[at]..it.value_offsets()[at + 1]
+        }),
+        &DataType::FixedSizeList(ref inner, size) => {
+            lists!(array.as_fixed_size_list(), inner, |_it, at| {
+                at as i64 * i64::from(size)..(at as i64 + 1) * i64::from(size)
+            })
+        }
+        DataType::Struct(fields) => {
+            let members = array.as_struct().columns().iter().zip(fields);
+            let members = members.map(|(own, field)| Ok((field.name(), values(own, field)?)));
+            each!(members.collect::<Result<Vec<_>, String>>()?, |all, at| {
+                Value::Object(
+                    all.iter().map(|(name, value)| (name.to_string(), value(at))).collect(),
+                )
+            })
+        }
+        DataType::Map(..) => {
+            let (map, fields) = (array.as_map(), array.as_map().entries().fields());
+            let (key, value) = (values(map.keys(), &fields[0])?, values(map.values(), &fields[1])?);
+            each!(map.value_offsets(), |offsets, at| {
+                let entries = offsets[at] as usize..offsets[at + 1] as usize;
+                Value::Object(entries.filter_map(|it| Some((name(key(it))?, value(it)))).collect())
+            })
+        }
+        DataType::Dictionary(..) => downcast_dictionary_array! {
+            array => {
+                let value = values(array.values(), field)?;
+                each!(array, |it, at| it.key(at).map_or(Value::Missing, &value))
+            },
+            other => return Err(unsupported(other)),
+        },
+        DataType::Duration(unit) => {
+            let (data, unit) = (array.to_data(), nanoseconds(unit) as f64);
+            each!(data, |it, at| Value::Float(it.buffer::<i64>(0)[at] as f64 * unit / 1e9))
+        }
+        kind => downcast_temporal_array! {
+            array => each!(array, |it, at| time(kind, i128::from(it.value(at)))),
+            other => return Err(unsupported(other)),
+        },
+    })
+}
+
+fn unsupported(kind: &DataType) -> String {
+    format!("socc does not read the type {kind}")
+}
+
+fn text(text: &str) -> Value<'_> {
+    Value::Text(text.into())
+}
+
+fn bytes(bytes: &[u8], is_uuid: bool) -> Value<'_> {
+    bytes.try_into().ok().filter(|_| is_uuid).map_or(Value::Bytes(bytes.into()), Value::Uuid)
+}
+
+/// A key of a map, if a path in a rule could name it.
+fn name(key: Value) -> Option<String> {
+    match key {
+        Value::Text(text) => Some(text.into()),
+        Value::Integer(number) => Some(number.to_string()),
+        _ => None,
+    }
+}
+
+fn nanoseconds(unit: &TimeUnit) -> i128 {
+    match unit {
+        TimeUnit::Second => 1_000_000_000,
+        TimeUnit::Millisecond => 1_000_000,
+        TimeUnit::Microsecond => 1_000,
+        TimeUnit::Nanosecond => 1,
+    }
+}
+
+#[inline]
+fn time(kind: &DataType, count: i128) -> Value<'static> {
+    const MILLISECONDS_A_DAY: i128 = 86_400_000;
+    match kind {
+        DataType::Timestamp(unit, Some(_)) => Value::Instant(count * nanoseconds(unit)),
+        DataType::Timestamp(unit, None) => Value::LocalTime(count * nanoseconds(unit)),
+        DataType::Time32(unit) | DataType::Time64(unit) => {
+            Value::TimeOfDay((count * nanoseconds(unit)) as i64)
+        }
+        DataType::Date64 => Value::Date(count.div_euclid(MILLISECONDS_A_DAY) as i64),
+        _ => Value::Date(count as i64),
+    }
+}
