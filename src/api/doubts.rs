@@ -88,7 +88,9 @@ impl Spec {
         if self.readings.get().is_none() {
             let readings = self.read_again(cancel);
             // Readings that were cut short must not be kept for the next call.
-            _ = (!cancel.is_cancelled()).then(|| self.readings.set(readings));
+            if !cancel.is_cancelled() {
+                _ = self.readings.set(readings);
+            }
         }
         let Some(Readings { both_ways, reversed }) = self.readings.get() else {
             return false;

@@ -19,7 +19,7 @@ pub enum Value<'a> {
     Float(f64),
     /// Any other number, as JSON spells it.
     Number(String),
-    /// It may hold a time in any spelling that a log may have.
+    /// It is read as a cell of a CSV file is, so it may hold a number, a time or a list.
     Text(Cow<'a, str>),
     /// Read as text if it is UTF-8, and otherwise as hexadecimal.
     Bytes(Cow<'a, [u8]>),

@@ -21,7 +21,7 @@ pub mod time;
 pub mod typed;
 mod value;
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -42,7 +42,7 @@ use documents::Documents;
 use lines::{Lines, Logfmt, Pattern};
 use names::Names;
 use rows::Rows;
-use typed::spelling::Csv;
+use typed::spelling::sample;
 use typed::{FrameRows, Opened, Typed};
 
 /// One way of reading the records of a file.
@@ -218,13 +218,17 @@ impl<'a> Log<'a> {
         frame: Arc<dyn Frame>,
         pace: Box<dyn Read + 'a>,
     ) -> Result<Box<dyn RecordSource + 'a>> {
-        if frame.columns().is_empty() {
+        self.survey(name, &frame.columns(), || typed::first_row(&*frame));
+        Ok(Box::new(FrameRows::new(name, frame, pace, &self.names)?))
+    }
+
+    /// Does for typed rows what a look at its first lines does for a text.
+    fn survey(&mut self, name: &Path, header: &[String], first: impl FnOnce() -> Vec<String>) {
+        if header.iter().all(String::is_empty) {
             self.contents.blank_files.push(name.display().to_string());
         } else if let Some(time_field) = self.time_field.take() {
-            let lines = BufReader::new(Csv::new(frame.clone())).lines().map_while(Result::ok);
-            self.find_dates(name, &Vec::from_iter(lines.take(BATCH)).join("\n"), time_field);
+            self.find_dates(name, (&sample(header, &first()), &Shape::default()), time_field);
         }
-        Ok(Box::new(FrameRows::new(name, frame, pace, &self.names)?))
     }
 
     fn open_file(
@@ -239,11 +243,8 @@ impl<'a> Log<'a> {
             Opened::Text(reader) => reader,
             Opened::Rows(mut rows) => {
                 rows.find_header(&shape.columns, &is_column)?;
-                let source = Typed::new(name, rows, &self.names)?;
-                if source.names().is_empty() {
-                    self.contents.blank_files.push(name.display().to_string());
-                }
-                return Ok(Box::new(source));
+                self.survey(name, rows.columns(), || rows.first_row());
+                return Ok(Box::new(Typed::new(name, rows, &self.names)?));
             }
         };
         let mut decoder = Decoder::new(name, reader, Purpose::Log)?;
@@ -253,15 +254,20 @@ impl<'a> Log<'a> {
         if !skip_blank_lines(&mut decoder)? {
             self.contents.blank_files.push(name.display().to_string());
         } else if let Some(time_field) = self.time_field.take() {
-            self.find_dates(name, decoder.ahead(), time_field);
+            self.find_dates(name, (decoder.ahead(), &self.shape.clone()), time_field);
         }
         self.source(decoder, block)
     }
 
     /// Reads the start of the log twice: for its names, and for their values in the first record.
-    fn find_dates(&mut self, path: &Path, start: &str, time_field: usize) -> Option<()> {
+    fn find_dates(
+        &mut self,
+        path: &Path,
+        (start, shape): (&str, &Shape),
+        time_field: usize,
+    ) -> Option<()> {
         let first_batch = |fields: &[String]| {
-            let mut log = Log::open(path, start.as_bytes(), fields, &self.shape).ok()?;
+            let mut log = Log::open(path, start.as_bytes(), fields, shape).ok()?;
             while log.next_batch().ok()??.size() == 0 {}
             Some(log)
         };

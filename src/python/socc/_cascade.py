@@ -4,14 +4,42 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any
 
-from . import _options
+from . import _data, _options
 from ._diagnostics import bad_option
 from ._graph import Edges, Graph, name_of
 from ._options import Constant, Selection
+from ._results import Estimates
 from ._spec import Spec
+
+
+class Cascade(Spec):
+    """What `cascade` gives."""
+
+    def learn(self, log: Any, *, confidence: float = 0.99, first_only: bool = False) -> Estimates:
+        """Estimates `p` from a frame or a list of dicts with `run`, `from` and `to`.
+
+        A row says that in one run the post went from one node to another. A run in which it went
+        nowhere has a row with the poster and no `to`. Any other log is read as by `Spec.learn`.
+        """
+        if _data.is_frame(log) or (isinstance(log, list) and log and isinstance(log[0], Mapping)):
+            columns = _data.columns_of(_data.frame(log))
+            if missing := {"run", "from", "to"} - set(columns):
+                raise bad_option(f"the log needs the column `{min(missing)}`, of numbers or texts")
+            log = list(_sends(zip(columns["run"], columns["from"], columns["to"], strict=True)))
+        return super().learn(log, confidence=confidence, first_only=first_only)
+
+
+def _sends(rows: Iterable[tuple[Any, Any, Any]]) -> Iterator[dict[str, Any]]:
+    """In the model, whoever has the post sends it to their avatar, which relays it."""
+    for run, *ends in rows:
+        names = [name_of(end) for end in ends if not _data.is_missing(end)]
+        pairs = [(name, f"{name}@graph") for name in names]
+        pairs += [(f"{names[0]}@graph", name) for name in names[1:]]
+        for start, end in pairs:
+            yield {"run": run, "event": "send", "from": start, "to": end, "message": "post"}
 
 
 def cascade(
@@ -58,4 +86,4 @@ def cascade(
         "",
         f"check reach: expected count(a in {others}: a received post);",
     ]
-    return Spec("\n".join(lines) + "\n", files={"graph": graph}, allow=allow, name="cascade")
+    return Cascade("\n".join(lines) + "\n", files={"graph": graph}, allow=allow, name="cascade")

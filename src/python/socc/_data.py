@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import datetime
 import math
 import numbers
@@ -71,6 +72,15 @@ def frame(data: Any) -> _native.Frame:
         if hasattr(data, "iter_rows"):
             return frame(data.iter_rows(named=True))
         raise
+
+
+def columns_of(own: _native.Frame) -> dict[str, list[Any]]:
+    """Those of a frame's columns that hold numbers or texts."""
+    columns = {}
+    for at, name in enumerate(own.columns()):
+        with contextlib.suppress(ValueError):
+            columns[name] = own.column(at)
+    return columns
 
 
 def _with_index(data: Any) -> Any:

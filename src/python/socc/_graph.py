@@ -141,16 +141,9 @@ def _rows(sequence: Any) -> Iterator[Attributes]:
 def _links_of_rows(data: Any, edges: str, source: str | None, target: str | None) -> Iterable[Link]:
     if _data.is_frame(data):
         frame = _data.frame(data)
-        names = frame.columns()
-        ends = _end_columns(names, edges, source, target)
-        columns = {}
-        for at, name in enumerate(names):
-            try:
-                columns[name] = frame.column(at)
-            except ValueError as error:
-                # An edge's other values are read only as its chance.
-                if name in ends:
-                    raise _bad_graph(f"cannot read the column `{name}`: {error}") from None
+        ends, columns = _end_columns(frame.columns(), edges, source, target), _data.columns_of(frame)
+        for name in set(ends) - set(columns):
+            raise _bad_graph(f"the column `{name}` holds neither numbers nor texts")
         starts, stops = columns.pop(ends[0]), columns.pop(ends[1])
         others = ({name: own[at] for name, own in columns.items()} for at in range(len(starts)))
         return zip(starts, stops, others, strict=True)

@@ -44,8 +44,10 @@ class Names:
     def text(self, text: str) -> str:
         if not self._ids:
             return text
-        for ending in self._endings:
-            text = re.sub(rf"{re.escape(ending)}(?![\w@]|\.\w)", "", text.replace("`", ""))
+        for ending in map(re.escape, self._endings):
+            fact = rf"(`[^`]*`|[^\s,]+){ending} \w+ [^=\n]*= (true|false)"
+            text = re.sub(rf", {fact}|{fact}(, )?", "", text)
+            text = re.sub(rf"{ending}(?![\w@]|\.\w)", "", text)
         return text.replace("`", "")
 
     def within(self, value: Any) -> Any:
@@ -56,7 +58,9 @@ class Names:
             return [self.within(it) for it in value]
         if not isinstance(value, dict):
             return value
-        plain = {self.text(key): self.within(it) for key, it in value.items()}
+        # What an avatar has received must not pass for what its owner has.
+        kept = (key for key in value if not any(f"{it} " in key for it in self._endings))
+        plain = {self.text(key): self.within(value[key]) for key in kept}
         if isinstance(value.get("agent"), str):
             plain["agent"] = self.node(value["agent"])
         if isinstance(value.get("agents"), list):

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Columns;
-use super::spelling::Block;
+use super::spelling::{Block, spelt};
 use crate::base::data::Frame;
 use crate::base::diagnostic::codes::input::INPUT_TOO_LARGE;
 use crate::base::diagnostic::codes::monitor::BAD_RECORD;
@@ -34,6 +34,15 @@ impl<'a> FrameRows<'a> {
         let columns = Columns::new(path, frame.columns(), names)?;
         Ok(FrameRows { path: path.into(), frame, pace, columns, next: 0, block: Block::default() })
     }
+}
+
+/// As `TypedRows::first_row`.
+pub fn first_row(frame: &dyn Frame) -> Vec<String> {
+    let mut cells = vec![String::new(); frame.columns().len()];
+    for (column, cell) in cells.iter_mut().enumerate() {
+        _ = frame.read(column, 0..frame.rows().min(1), &mut |value| *cell = spelt(value).1);
+    }
+    cells
 }
 
 impl RecordSource for FrameRows<'_> {

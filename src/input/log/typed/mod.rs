@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 
 #[cfg(feature = "formats")]
 pub use files::hide_caught_panics;
-pub(super) use frame::FrameRows;
+pub(super) use frame::{FrameRows, first_row};
 
 use super::names::Names;
 use super::{BATCH, Batch, Kind, RecordSource};
@@ -49,6 +49,9 @@ pub trait TypedRows {
     }
 
     fn columns(&self) -> &[String];
+
+    /// The cells of the first row in all columns, as far as they can be read.
+    fn first_row(&self) -> Vec<String>;
 
     /// No other columns will be read. It is called at most once, before the first row.
     fn select(&mut self, _columns: &[usize]) -> Result<()> {

@@ -10,6 +10,7 @@ use parquet::record::reader::RowIter;
 use parquet::schema::types::{Type, TypePtr};
 
 use super::files::caught;
+use super::spelling::spelt;
 use super::{Cell, Row, TypedRows};
 use crate::base::data::Value;
 use crate::base::diagnostic::codes::input::BAD_PARQUET;
@@ -25,6 +26,7 @@ pub struct Parquet {
     path: PathBuf,
     names: Vec<String>,
     schema: Type,
+    bytes: bytes::Bytes,
     /// The columns that are read, with their positions.
     selected: Vec<(usize, TypePtr)>,
     rows: Option<RowIter<'static>>,
@@ -35,7 +37,8 @@ pub struct Parquet {
 
 impl Parquet {
     pub fn open(path: &Path, bytes: Vec<u8>) -> Result<Parquet> {
-        let file = caught(|| SerializedFileReader::new(bytes::Bytes::from(bytes)));
+        let bytes = bytes::Bytes::from(bytes);
+        let file = caught(|| SerializedFileReader::new(bytes.clone()));
         let file = file.map_err(|cause| damaged(path, &cause))?;
         let about = file.metadata().file_metadata();
         let (schema, promised) = (about.schema().clone(), about.num_rows());
@@ -45,6 +48,7 @@ impl Parquet {
             names: columns.iter().map(|column| column.name().into()).collect(),
             selected: columns.iter().cloned().enumerate().collect(),
             schema,
+            bytes,
             rows: Some(RowIter::from_file_into(Box::new(file))),
             count: 0,
             promised,
@@ -55,6 +59,16 @@ impl Parquet {
 impl TypedRows for Parquet {
     fn columns(&self) -> &[String] {
         &self.names
+    }
+
+    fn first_row(&self) -> Vec<String> {
+        let file = || SerializedFileReader::new(self.bytes.clone());
+        let first = caught(|| {
+            RowIter::from_file_into(Box::new(file()?)).with_batch_size(1).next().transpose()
+        });
+        let cells =
+            first.iter().flatten().flat_map(|row| row.get_column_iter().zip(&self.selected));
+        cells.map(|((_, field), (_, column))| spelt(&cell(field, column)).1).collect()
     }
 
     fn select(&mut self, columns: &[usize]) -> Result<()> {

@@ -137,6 +137,8 @@ impl Block {
             let read = frame.read(column, rows.clone(), &mut |value| {
                 let start = self.text.len();
                 let kind = spell(value, &mut self.text);
+                // Many frames were read from CSV, and hold its lists as the texts that they were.
+                let kind = if matches!(value, Value::Text(_)) { Kind::Cell } else { kind };
                 self.cells.push((kind, start..self.text.len()));
             });
             read.map_err(|why| (column, why))?;
@@ -190,11 +192,21 @@ impl Read for Csv {
     }
 }
 
+/// A header and one row as CSV.
+pub fn sample(header: &[String], row: &[String]) -> String {
+    let mut text = Vec::new();
+    for cells in [header, row] {
+        let cell = |at| (Kind::Text, cells.get(at).map_or(&[][..], String::as_bytes));
+        write_row((0..header.len()).map(cell), &mut text);
+    }
+    String::from_utf8_lossy(&text).into_owned()
+}
+
 /// Every text is in quotes, so that none is taken for a comment or for two cells.
 fn write_row<'a>(cells: impl Iterator<Item = (Kind, &'a [u8])>, text: &mut Vec<u8>) {
     for (at, (kind, cell)) in cells.enumerate() {
         text.extend((at > 0).then_some(b','));
-        if matches!(kind, Kind::Text | Kind::List) {
+        if !matches!(kind, Kind::Missing | Kind::Boolean | Kind::Number) {
             text.push(b'"');
             text.extend(
                 cell.iter().flat_map(|&it| std::iter::repeat_n(it, 1 + usize::from(it == b'"'))),

@@ -158,6 +158,10 @@ impl TypedRows for Sheet {
         &self.header
     }
 
+    fn first_row(&self) -> Vec<String> {
+        self.rows.front().map(|(_, cells)| texts(cells)).unwrap_or_default()
+    }
+
     fn next_row(&mut self) -> Result<Option<Row>> {
         let is_name = |(at, cell): &(usize, Cell)| matches!((cell, self.header.get(*at)), (Cell::Typed(text), Some(name)) if text == name);
         // One column cannot tell a header from a value that is spelt like it.
