@@ -24,3 +24,12 @@ python_tools() {
 lock_fuzz_crate() {
     cp Cargo.lock tests/fuzz/Cargo.lock
 }
+
+# install_wheel VENV OPTION...: builds the wheel with that environment's maturin, installs it there,
+# and sets `wheel` to its path.
+install_wheel() {
+    rm -rf "$1/wheel"
+    "$1/bin/maturin" build --quiet --out "$1/wheel" "${@:2}"
+    wheel=$(echo "$1"/wheel/*.whl)
+    "$1/bin/pip" install --quiet --disable-pip-version-check --force-reinstall "$wheel"
+}

@@ -22,6 +22,7 @@ AREAS = [
     "rules",
     "audit",
     "compiler",
+    "python",
 ]
 
 

@@ -82,7 +82,11 @@ class Answers(Result):
     def table(self) -> Table:
         """`name`, `verdict`, `value`, `low`, `high`, `engine`, `reason`, and a sweep's constant."""
         columns = ["name", "verdict", "value", "low", "high", "engine", "reason"]
-        swept = {name: f"{name}_" if name in columns else name for name in self[0].constants} if self._all else {}
+        swept = (
+            {name: f"{name}_" if name in columns else name for name in self[0].constants}
+            if self._all
+            else {}
+        )
 
         def row(answer: Answer) -> Row:
             low, high = answer.range or answer.interval or (answer.value, answer.value)

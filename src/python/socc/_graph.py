@@ -141,7 +141,10 @@ def _rows(sequence: Any) -> Iterator[Attributes]:
 def _links_of_rows(data: Any, edges: str, source: str | None, target: str | None) -> Iterable[Link]:
     if _data.is_frame(data):
         frame = _data.frame(data)
-        ends, columns = _end_columns(frame.columns(), edges, source, target), _data.columns_of(frame)
+        ends, columns = (
+            _end_columns(frame.columns(), edges, source, target),
+            _data.columns_of(frame),
+        )
         for name in set(ends) - set(columns):
             raise _bad_graph(f"the column `{name}` holds neither numbers nor texts")
         starts, stops = columns.pop(ends[0]), columns.pop(ends[1])
@@ -161,9 +164,7 @@ def _link_of_pair(row: Any) -> Link:
     raise TypeError(f"an edge is two nodes, and perhaps a dict of attributes, not {row!r}")
 
 
-def _end_columns(
-    names: list[str], edges: str, source: object, target: object
-) -> tuple[str, str]:
+def _end_columns(names: list[str], edges: str, source: object, target: object) -> tuple[str, str]:
     listing = ", ".join(map(repr, names))
     if source is not None or target is not None:
         spelt = {str(name): name for name in names}

@@ -136,7 +136,9 @@ def estimates_of(found: _native.Found) -> Estimates:
     return Estimates(
         **common(found, own),
         constants=Table(columns, (it | bounds_of(it) for it in own["constants"])),
-        ranges=dict(flag.removeprefix("-D").strip().split("=") for flag in own["flags"] if "=" in flag),
+        ranges=dict(
+            flag.removeprefix("-D").strip().split("=") for flag in own["flags"] if "=" in flag
+        ),
         **{key: own[key] for key in ("confidence", "runs", "records")},
     )
 
@@ -182,7 +184,9 @@ class MonitorNetwork(Result):
 
 def monitor_network_of(found: _native.Found) -> MonitorNetwork:
     own = document_of(found.json)
-    monitors = Table(["name", "inputs", "any_verdict", "reveals", "faults"], own.get("monitors", []))
+    monitors = Table(
+        ["name", "inputs", "any_verdict", "reveals", "faults"], own.get("monitors", [])
+    )
     return MonitorNetwork(**common(found, own), monitors=monitors, fewest=own.get("fewest", {}))
 
 

@@ -22,7 +22,7 @@ class Explanation(Result):
     agents: Table
     """`name`, `value`, `low`, `high`, `outsider` and `poster`, with the highest chance first."""
     extent: Table
-    """A run's `size` and `depth`, each a `measure` with `median`, `p90`, `p99`, `max` and `mean`."""
+    """For size and depth: `measure`, `median`, `p90`, `p99`, `max` and `mean`."""
     risk: Figure | None
     """The chance that `to` gets it."""
     routes: Table

@@ -123,7 +123,9 @@ class Spec:
         return copy.copy(self)._load(f"{self.text.rstrip()}\n{statements}")
 
     @overload
-    def check(self, name: str, *, sweep: None = None, **options: Unpack[CheckOptions]) -> Answer: ...
+    def check(
+        self, name: str, *, sweep: None = None, **options: Unpack[CheckOptions]
+    ) -> Answer: ...
     @overload
     def check(self, name: str, *, sweep: str, **options: Unpack[CheckOptions]) -> Answers: ...
     @overload

@@ -86,6 +86,15 @@ fn parquet_keeps_its_types() {
 }
 
 #[test]
+fn dates_that_run_backwards_are_a_doubt_in_a_sheet_too() {
+    let spec = "prop use(user), ok(user); monitor m { each use(?u): O ok(?u); }";
+    let (project, rows) = (project(spec, &[]), "stamp|event|user\n46084.5@2|ok|1\n46083.5@2|use|1");
+    project.write("log", workbook(&[("Log", rows, &[])]));
+    let found = run(&project, "monitor net.spec log");
+    assert_eq!((found.code, found.stderr.contains("W0515")), (3, true), "{}", found.stderr);
+}
+
+#[test]
 fn a_sheet_is_read_as_it_is_shown() {
     let rows = "Export of March\n\nid|User|day|at|hour|n||unread\n42@4| ann |46083@1|46083@2|0.375@3|0.30000000000000004||#N/A\n\n\
         id|User|day|at|hour|n||unread\n7||46084@1|46083.374999999@2|0.5@3|2|margin";

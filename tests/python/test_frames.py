@@ -1,0 +1,201 @@
+"""A frame gives the findings of the same records in a file."""
+
+import csv
+import datetime
+import decimal
+import io
+import json
+import random
+import sys
+import uuid
+import warnings
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import socc
+
+GDPR, LOG = "fixtures/gdpr.spec", "fixtures/logs/gdpr.csv"
+UTC = datetime.timezone.utc
+NOON = datetime.datetime(2026, 3, 2, 12)
+ERASURE = "prop request(user), erase(user); monitor m { each request(?u): F<=1d erase(?u); }"
+REQUESTS = [
+    {"time": "2026-03-01", "event": "request", "user": "ann"},
+    {"time": "2026-03-05", "event": "erase", "user": "ann"},
+    {"time": "2026-03-06", "event": "request", "user": "bo"},
+    {"time": "2026-03-09", "event": "erase", "user": "bo"},
+]
+
+
+def findings(audit):
+    tables = [audit.violations, audit.pending]
+    rows = [[row | {"file": None, "line": None} for row in table] for table in tables]
+    return audit.status, rows, list(audit.coverage)
+
+
+def in_pieces(path):
+    table = pa.table(pl.read_csv(path))
+    return pa.concat_tables([table[:0], table[:5], table[5:5], table[5:]])
+
+
+READERS = {
+    "pandas": pd.read_csv,
+    "pandas, times as the index": lambda path: pd.read_csv(path, parse_dates=["time"], index_col=0),
+    "pandas, categories": lambda path: pd.read_csv(path, dtype="category"),
+    "polars": lambda path: pl.read_csv(path, try_parse_dates=True),
+    "pyarrow": in_pieces,
+    "duckdb": duckdb.read_csv,
+    "dicts": lambda path: list(csv.DictReader(io.StringIO(Path(path).read_text()))),
+    "a generator": lambda path: pl.read_csv(path).iter_rows(named=True),
+    "bytes": lambda path: Path(path).read_bytes(),
+    "an open file": lambda path: io.StringIO(Path(path).read_text()),
+    "two frames": lambda path: [pd.read_csv(path)[10:], pl.read_csv(path)[:10]],
+}
+
+
+@pytest.mark.parametrize("reader", READERS)
+@pytest.mark.parametrize("name", ["gdpr", "crm"])
+def test_each_kind_of_frame(name, reader):
+    spec, log = socc.load(f"fixtures/{name}.spec"), f"fixtures/logs/{name}.csv"
+    ours, theirs = (spec.monitor(it, until="end") for it in (READERS[reader](log), log))
+    assert findings(ours) == findings(theirs)
+
+
+def test_a_long_shuffled_frame():
+    draw, spec = random.Random(1), socc.Spec(ERASURE)
+    events = ["request", "erase", "erase"]
+    rows = [
+        {"time": 1_772_442_000 + 600 * at, "event": draw.choice(events), "user": draw.randrange(50)}
+        for at in range(3000)
+    ]
+    draw.shuffle(rows)
+    Path("log.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    ours, theirs = (spec.monitor(it, until="end") for it in (pl.DataFrame(rows), "log.jsonl"))
+    assert findings(ours) == findings(theirs)
+    assert ours.violations["line"] == theirs.violations["line"]
+    assert {rows[line - 1]["event"] for line in ours.violations["line"]} == {"request"}
+
+
+def seen(log, path="x"):
+    """The value that a rule reads in each row."""
+    rule = "prop row(v) = true; monitor m { each row(?v): false; }"
+    return socc.Spec(f"log {{ order read; v = {path}; }} {rule}").monitor(log).violations["v"]
+
+
+VALUES = [
+    (7, pa.int8(), "7"),
+    (2**64 - 1, pa.uint64(), "18446744073709551615"),
+    (7.0, pa.float64(), "7"),
+    (np.float32(0.1), pa.float32(), "0.1"),
+    (decimal.Decimal("-1.50"), pa.decimal128(5, 2), "-1.50"),
+    (True, pa.bool_(), "true"),
+    ("é", pa.large_string(), "é"),
+    ("a longer text than fits a view", pa.string_view(), "a longer text than fits a view"),
+    (b"\xff\x00", pa.binary(), "ff00"),
+    (uuid.UUID(int=1), pa.uuid(), "00000000-0000-0000-0000-000000000001"),
+    (NOON.date(), pa.date32(), "2026-03-02"),
+    (NOON.date(), pa.date64(), "2026-03-02"),
+    (NOON, pa.timestamp("ns"), "2026-03-02 12:00:00"),
+    (NOON.replace(tzinfo=UTC), pa.timestamp("s", "Asia/Tokyo"), "2026-03-02T12:00:00Z"),
+    (NOON.time(), pa.time32("ms"), "12:00:00"),
+    (datetime.timedelta(milliseconds=1500), pa.duration("us"), "1.5"),
+]
+
+
+@pytest.mark.parametrize(("value", "kind", "spelling"), VALUES)
+def test_each_type(value, kind, spelling):
+    array = pa.array([None, value, None], kind)[1:]
+    assert seen(pa.table({"x": array})) == seen([{"x": value}, {"x": None}]) == [spelling, ""]
+
+
+def test_nested_values():
+    rows = [{"x": {"roles": [{"name": 'a"b'}, {"name": "c"}]}}, {"x": {"roles": [{"name": "d"}]}}]
+    for log in (rows, pd.DataFrame(rows), pl.DataFrame(rows), pa.Table.from_pylist(rows * 2)[2:]):
+        assert seen(log, "x.roles.name") == ['a"b', "c", "d"]
+    pairs = pa.array([[("k", 0)], [("k", 1)]], pa.map_(pa.string(), pa.int8()))
+    assert seen(pa.table({"x": pairs[1:]}), "x.k") == ["1"]
+    assert seen(pa.table({"x": pa.array([[1, 2], [3, 4]], pa.list_(pa.int8(), 2))[1:]})) == [
+        "3",
+        "4",
+    ]
+
+
+def test_pandas_with_mixed_objects_or_without_pyarrow(monkeypatch):
+    mixed = pd.DataFrame({"x": [1, "a", pd.NA, pd.NaT, np.nan, pd.Timestamp(NOON)]})
+    assert seen(mixed) == ["1", "a", "", "", "", "2026-03-02 12:00:00"]
+    frame = pd.DataFrame({"x": [1, 2]}, columns=pd.Index(["x"], dtype=object))
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    assert seen(frame) == ["1", "2"]
+
+
+def test_a_type_that_is_not_read_matters_only_to_a_rule_that_reads_it():
+    frame = duckdb.sql("select 1 as x, interval 1 month as y")
+    assert seen(frame) == ["1"]
+    with pytest.raises(socc.Error, match="cannot read the column `y`"):
+        seen(frame, "y")
+
+
+@pytest.mark.parametrize("cell", ["name;ssn", "['name', 'ssn']"])
+def test_a_list_that_came_through_csv_is_still_a_list(cell):
+    spec = socc.Spec('prop bad = "ssn" in fields; monitor m { observe G !bad; }')
+    assert not spec.monitor(pd.DataFrame({"fields": ["name", cell]}))
+
+
+def test_a_frame_in_doubt_is_no_pass():
+    spec = socc.Spec("prop use(user), ok(user); monitor m { each use(?u): O ok(?u); }")
+    backwards = pd.DataFrame(
+        {"stamp": [NOON, NOON - datetime.timedelta(1)], "event": ["ok", "use"], "user": [1, 1]}
+    )
+    backwards.to_parquet("log.parquet")
+    for log in (backwards, "log.parquet", backwards[:0], []):
+        audit = spec.monitor(log)
+        assert (audit.ok, audit.exit_code) == (False, 3)
+        with pytest.raises(socc.Undecided, match=audit.doubts[0].code):
+            bool(audit)
+    with pytest.raises(socc.Error, match="E05"):
+        spec.monitor(pd.DataFrame({"other": [1]}))
+
+
+@pytest.mark.parametrize("log", [7, {"time": [1, 2]}, [{"a": 1}, 2], pl.LazyFrame({"a": [1]})])
+def test_other_objects_are_refused(log):
+    with pytest.raises(TypeError, match="a list of dicts"):
+        socc.Spec(ERASURE).monitor(log)
+
+
+def test_tables_waivers_and_named_logs():
+    text = """log app from "app*" { } log hr from "hr*" { user = staff; }
+    table care(user, mrn) from "care.csv";
+    prop view(user, mrn), leave(user);
+    monitor m { each view(?u, ?p): care(?u, ?p) & !O leave(?u); }"""
+    spec = socc.Spec(text, files={"care.csv": pl.DataFrame({"user": ["ann", "bo"], "mrn": [7, 8]})})
+    views = [(1, "ann", 7), (3, "bo", 8), (4, "ann", 8)]
+    logs = {
+        "app": pd.DataFrame(views, columns=["time", "user", "mrn"]).assign(event="view"),
+        "hr": [{"time": 2, "event": "leave", "staff": "bo"}],
+    }
+    assert spec.monitor(logs).violations["key"] == ["bo,8", "ann,8"]
+    care = [{"user": user, "mrn": mrn} for _, user, mrn in views]
+    waivers = [{"monitor": "m", "key": "bo,8", "until": datetime.date(2999, 1, 1), "reason": "#1"}]
+    audit = spec.monitor(logs, tables={"care": care}, waivers=waivers)
+    assert (audit.ok, len(audit.violations), audit.waived["reason"]) == (True, 0, ["#1"])
+    assert spec.report(log=logs).exit_code == 1
+
+
+def test_a_state_goes_on_with_a_frame_that_has_grown():
+    spec, options = socc.Spec(ERASURE), {"state": "state", "until": "end"}
+    assert spec.monitor(REQUESTS[:2], **options).violations["key"] == ["ann"]
+    assert spec.monitor(REQUESTS, **options).violations["key"] == ["bo"]
+
+
+def test_a_call_that_raises_leaves_the_state_as_it_was():
+    spec = socc.Spec(ERASURE)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        with pytest.raises(socc.Lint, match="W0513"):
+            spec.monitor(REQUESTS[:3], state="state")
+    assert spec.monitor(REQUESTS[:3], state="state").violations["key"] == ["ann"]
