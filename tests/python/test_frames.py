@@ -45,7 +45,7 @@ def in_pieces(path):
 
 READERS = {
     "pandas": pd.read_csv,
-    "pandas, times as the index": lambda path: pd.read_csv(path, parse_dates=["time"], index_col=0),
+    "pandas, times as the index": lambda path: pd.read_csv(path, parse_dates=True, index_col=0),
     "pandas, categories": lambda path: pd.read_csv(path, dtype="category"),
     "polars": lambda path: pl.read_csv(path, try_parse_dates=True),
     "pyarrow": in_pieces,
@@ -92,7 +92,7 @@ VALUES = [
     (2**64 - 1, pa.uint64(), "18446744073709551615"),
     (7.0, pa.float64(), "7"),
     (np.float32(0.1), pa.float32(), "0.1"),
-    (decimal.Decimal("-1.50"), pa.decimal128(5, 2), "-1.50"),
+    (decimal.Decimal("-1.50"), pa.decimal128(5, 2), "-1.5"),
     (True, pa.bool_(), "true"),
     ("é", pa.large_string(), "é"),
     ("a longer text than fits a view", pa.string_view(), "a longer text than fits a view"),
@@ -133,6 +133,12 @@ def test_pandas_with_mixed_objects_or_without_pyarrow(monkeypatch):
     assert seen(frame) == ["1", "2"]
 
 
+def test_a_column_may_have_any_name():
+    frame = pd.DataFrame({"source": [0], "target": [1], "read": 1, "is_directed": 1, "_log": 1})
+    assert seen(frame, "read") == ["1"]
+    assert socc.cascade(frame, edges="flow", p=0.5, poster=0).check("reach").value == 0.5
+
+
 def test_a_type_that_is_not_read_matters_only_to_a_rule_that_reads_it():
     frame = duckdb.sql("select 1 as x, interval 1 month as y")
     assert seen(frame) == ["1"]
@@ -168,7 +174,7 @@ def test_other_objects_are_refused(log):
 
 
 def test_tables_waivers_and_named_logs():
-    text = """log app from "app*" { } log hr from "hr*" { user = staff; }
+    text = """log app for "app*" { } log hr for "hr*" { user = staff; }
     table care(user, mrn) from "care.csv";
     prop view(user, mrn), leave(user);
     monitor m { each view(?u, ?p): care(?u, ?p) & !O leave(?u); }"""

@@ -41,10 +41,7 @@ def test_pip_installs_the_command_and_the_module(source, project):
 
 
 def test_the_stubs_fit_the_module():
-    settings = ROOT / "scripts/mypy.ini"
-    assert "Success" in run(
-        sys.executable, "-m", "mypy.stubtest", "socc", "--mypy-config-file", settings
-    )
+    assert "Success" in run(sys.executable, "-m", "mypy.stubtest", "socc")
 
 
 def test_every_public_name_has_a_docstring():

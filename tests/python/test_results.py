@@ -1,5 +1,6 @@
 """Truth, errors, warnings and views."""
 
+import html
 import os
 import pickle
 import warnings
@@ -105,8 +106,10 @@ def test_markup_stays_text():
     post = socc.cascade([("a", name)], edges="flow", p=0.5, poster="a")
     results = [post.explain("post"), post.explain("post", to=name), post.repair("post", to=name)]
     for result in (*results, post.report(), results[0].agents):
-        assert "<img" not in result._repr_html_()
-        assert "lt;img" in result._repr_html_()
+        view = result._repr_html_()
+        page = html.unescape(view) if view.startswith("<iframe") else view
+        assert "<img" not in page
+        assert name in html.unescape(page)
 
 
 def test_tables():

@@ -15,8 +15,8 @@ from ._results import Result, document_of, fraction_of
 from ._table import Row, Table
 
 if TYPE_CHECKING:
-    import pandas
-    import polars
+    from pandas import DataFrame as _Pandas  # type: ignore[import, unused-ignore]
+    from polars import DataFrame as _Polars  # type: ignore[import, unused-ignore]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -95,11 +95,11 @@ class Answers(Result):
 
         return Table([*swept.values(), *columns], map(row, self))
 
-    def to_pandas(self) -> pandas.DataFrame:
+    def to_pandas(self) -> _Pandas:
         """`table` as a pandas frame."""
         return self.table.to_pandas()
 
-    def to_polars(self) -> polars.DataFrame:
+    def to_polars(self) -> _Polars:
         """`table` as a Polars frame."""
         return self.table.to_polars()
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, Literal
 
 from . import _data, _options
 from ._diagnostics import bad_option
-from ._graph import Edges, Graph, name_of
+from ._graph import Graph, name_of
 from ._options import Constant, Selection
 from ._results import Estimates
 from ._spec import Spec
@@ -47,7 +47,7 @@ def cascade(
     *,
     p: Constant,
     poster: Hashable | list[Hashable] | set[Hashable],
-    edges: Edges | None = None,
+    edges: Literal["follows", "flow", "both"] | None = None,
     allow: Selection = (),
 ) -> Spec:
     """An independent cascade, as a `Spec` with the message `post`. Its `text` shows the model.

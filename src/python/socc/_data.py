@@ -22,6 +22,12 @@ class ArrowStream(Protocol):
     def __arrow_c_stream__(self) -> Any: ...
 
 
+class Written:
+    """Rows that still have the log from which they were made."""
+
+    _log: bytes
+
+
 Rows = ArrowStream | Iterable[Mapping[str, Any]]
 # A `str` is a path, unless it has a line break or ends in `;`.
 Data = Path | bytes | Rows
@@ -47,13 +53,16 @@ def _is_pandas(data: object) -> bool:
 def source(data: Any) -> bytes | str | _native.Frame:
     """A file's bytes, its absolute path, or its rows."""
     if is_path(data):
-        return os.path.abspath(data)
+        return str(os.path.abspath(data))
     if isinstance(data, str | bytes):
         return data.encode() if isinstance(data, str) else data
-    if hasattr(data, "read"):
+    if isinstance(data, Written):
+        return data._log
+    # A frame of pandas has an attribute for each column.
+    if hasattr(data, "read") and not is_frame(data):
         content = data.read()
         return content.encode() if isinstance(content, str) else bytes(content)
-    return getattr(data, "_log", None) or frame(data)
+    return frame(data)
 
 
 def frame(data: Any) -> _native.Frame:
@@ -169,8 +178,8 @@ class Files:
             return []
         if isinstance(log, Mapping):
             return [self.put(name, data) for name, data in log.items()]
-        is_one = isinstance(log, str | bytes) or is_frame(log) or not isinstance(log, Iterable)
-        if is_one or hasattr(log, "read") or hasattr(log, "_log"):
+        is_one = isinstance(log, str | bytes | Written) or is_frame(log) or hasattr(log, "read")
+        if is_one or not isinstance(log, Iterable):
             return [self.add("log", log)]
         parts = list(log)
         if not parts or isinstance(parts[0], Mapping):

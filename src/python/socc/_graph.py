@@ -9,7 +9,6 @@ from typing import Any, Literal
 from . import _data, _native
 from ._diagnostics import Error, bad_option
 
-Edges = Literal["follows", "flow", "both"]
 Attributes = Mapping[Any, Any]
 Node = tuple[Hashable, Attributes]
 Link = tuple[Hashable, Hashable, Attributes]
@@ -36,14 +35,14 @@ class Graph:
         self,
         data: Any,
         *,
-        edges: Edges | None = None,
+        edges: Literal["follows", "flow", "both"] | None = None,
         source: str | None = None,
         target: str | None = None,
         nodes: Iterable[Hashable] = (),
     ) -> None:
         if edges not in (None, "follows", "flow", "both"):
             raise bad_option(f'edges must be "follows", "flow" or "both", not {edges!r}')
-        is_object = hasattr(data, "is_directed")
+        is_object = is_graph(data)
         if is_object and (source or target):
             raise TypeError("source and target are for a frame of edges")
         if is_object and not data.is_directed():
@@ -87,6 +86,11 @@ class Graph:
 
     def __repr__(self) -> str:
         return f"<socc.Graph of {len(self._ids):,} nodes and {self._size:,} edges>"
+
+
+def is_graph(data: object) -> bool:
+    """Whether it is one of networkx or igraph."""
+    return hasattr(type(data), "is_directed")
 
 
 def name_of(node: object) -> str:

@@ -15,7 +15,6 @@ from ._data import Path
 from ._diagnostics import Diagnostic, Doubt, Undecided, doubts_of, warned
 from ._table import Table
 
-Status = Literal["done", "failed", "unknown"]
 UNKNOWN = "unknown"
 
 
@@ -67,7 +66,7 @@ def document_of(text: str | bytes) -> dict[str, Any]:
 class Result:
     """What a command found. `bool()` goes by its exit code, and raises `Undecided` for 3."""
 
-    status: Status
+    status: Literal["done", "failed", "unknown"]
     """`done`, `failed` or `unknown`, for the exit codes 0, 1 and 3."""
     doubts: list[Doubt]
     diagnostics: list[Diagnostic]
@@ -107,13 +106,13 @@ class Result:
         return f'<pre style="{style}">{html.escape(self._heading())}</pre>{"".join(tables)}'
 
 
-def common(found: _native.Found, own: dict[str, Any]) -> dict[str, Any]:
+def common(found: _native.Found, own: dict[str, Any], summary: str = "") -> dict[str, Any]:
     """The fields of `Result`."""
     return {
         "status": found.status,
         "doubts": doubts_of(own),
         "diagnostics": warned(found.remarks),
-        "summary": found.text,
+        "summary": summary or found.text,
     }
 
 

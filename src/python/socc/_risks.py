@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from . import _native
+from ._data import Written
 from ._names import Names
 from ._results import Figure, Result, bounds_of, common, document_of, figure_of
 from ._table import Row, Table
@@ -58,7 +59,7 @@ def explanation_of(found: _native.Found, names: Names) -> Explanation:
     parts = ["kind", "agent", "to", "network", "place", "turn"]
     heading = names.text(found.text.partition("\n")[0])
     return Explanation(
-        **common(found, own) | {"summary": "\n".join([heading, *notes])},
+        **common(found, own, "\n".join([heading, *notes])),
         agents=Table(["name", *FIGURE, "outsider", "poster"], map(agent, people)),
         extent=Table(
             ["measure", "median", "p90", "p99", "max", "mean", "samples"],
@@ -121,7 +122,7 @@ def repair_of(found: _native.Found, names: Names) -> Repair:
     curve = (point | bounds_of(point) for point in own.get("curve", []))
     columns = ["kind", "name", "from", "to", "network", "cost"]
     return Repair(
-        **common(found, own) | {"summary": names.text(prose)},
+        **common(found, own, names.text(prose)),
         outcome=own["outcome"],
         changes=Table(columns, map(change, own["changes"])),
         curve=Table(["changes", "cost", *FIGURE], curve),
@@ -137,7 +138,7 @@ def repair_of(found: _native.Found, names: Names) -> Repair:
     )
 
 
-class Runs(Table):
+class Runs(Table, Written):
     """Simulated runs, with the log as socc wrote it. `learn` and `monitor` need its avatars."""
 
     def __init__(self, log: bytes, names: Names) -> None:

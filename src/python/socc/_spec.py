@@ -12,7 +12,7 @@ from ._answers import Answer, Answers, answers_of
 from ._audit import Audit
 from ._data import Data, Files, Log, Path
 from ._diagnostics import Diagnostic, bad_option, warned
-from ._graph import Graph, name_of
+from ._graph import Graph, is_graph, name_of
 from ._monitors import Monitors
 from ._names import Names
 from ._options import (
@@ -76,7 +76,7 @@ class Spec:
         self._constants, self._allow = dict(constants or {}), _options.selected(allow)
         self._ids: dict[str, Hashable] = {}
         for key, data in (files or {}).items():
-            if hasattr(data, "is_directed"):
+            if is_graph(data):
                 data = Graph(data)
             if isinstance(data, Graph):
                 self._ids = data._ids | self._ids
@@ -91,6 +91,11 @@ class Spec:
         self._monitors: dict[str | None, Monitors] = {}
         self._diagnostics = warned(self._native.remarks())
         return self
+
+    def _agent(self, node: Hashable | None) -> str | None:
+        if node is None or (isinstance(node, str) and name_of(node) not in self._ids):
+            return node
+        return name_of(node)
 
     @property
     def text(self) -> str:
@@ -186,7 +191,7 @@ class Spec:
     ) -> Explanation:
         """Everyone's chance of getting a message, or how `to` can, as `socc explain` shows it."""
         engines = _options.engines(options, RiskOptions)
-        found = self._native.explain(message, _agent(to), believes, engines)
+        found = self._native.explain(message, self._agent(to), believes, engines)
         return explanation_of(found, self._names)
 
     def explain_monitor(
@@ -211,7 +216,7 @@ class Spec:
         """The links to block and the agents to mute, as `socc repair` finds them."""
         files = self._files.copy()
         how = {
-            "to": _agent(to),
+            "to": self._agent(to),
             "risk": None if risk is None else str(risk),
             "budget": None if budget is None else str(budget),
             "minimise": _options.word("minimise", minimise, "risk", "size"),
@@ -268,11 +273,7 @@ class Spec:
         engines = _options.engines(options, ReportOptions)
         reading = _options.reading(self._files, log, options, ReportOptions)
         chosen = _options.selected(messages)
-        return report_of(self._native.report(sweep, chosen, _agent(to), reading, engines))
-
-
-def _agent(node: Hashable | None) -> str | None:
-    return None if node is None else name_of(node)
+        return report_of(self._native.report(sweep, chosen, self._agent(to), reading, engines))
 
 
 def load(

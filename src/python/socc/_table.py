@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, overload
 
 if TYPE_CHECKING:
-    import pandas
-    import polars
+    from pandas import DataFrame as _Pandas  # type: ignore[import, unused-ignore]
+    from polars import DataFrame as _Polars  # type: ignore[import, unused-ignore]
 
 Row = dict[str, Any]
 MOST_SHOWN = 20
@@ -49,7 +49,7 @@ class Table:
     def __eq__(self, other: object) -> bool:
         return self._columns == other._columns if isinstance(other, Table) else NotImplemented
 
-    def to_pandas(self) -> pandas.DataFrame:
+    def to_pandas(self) -> _Pandas:
         """As a pandas frame. Whole numbers stay whole where some are missing."""
         import pandas
 
@@ -61,7 +61,7 @@ class Table:
 
         return pandas.DataFrame({name: series(values) for name, values in self._columns.items()})
 
-    def to_polars(self) -> polars.DataFrame:
+    def to_polars(self) -> _Polars:
         """As a Polars frame. A column that mixes types holds objects."""
         import polars
 
