@@ -47,14 +47,8 @@ pub trait Frame: Send + Sync + RefUnwindSafe {
     /// How many rows it has.
     fn rows(&self) -> usize;
 
-    /// Visits the value of one column in each of these rows, in order. An error says why the
-    /// column cannot be read.
-    fn read(
-        &self,
-        column: usize,
-        rows: Range<usize>,
-        visit: &mut dyn FnMut(&Value),
-    ) -> Result<(), String>;
+    /// The value of one column in each of these rows. An error says why the column cannot be read.
+    fn read(&self, column: usize, rows: Range<usize>) -> Result<Vec<Value<'_>>, String>;
 }
 
 /// A [`Frame`] that is built record by record. Its columns are the names that any record has.
@@ -91,18 +85,16 @@ impl Frame for Records {
         self.rows
     }
 
-    fn read(
-        &self,
-        column: usize,
-        rows: Range<usize>,
-        visit: &mut dyn FnMut(&Value),
-    ) -> Result<(), String> {
-        let cells = &self.columns[column];
-        let mut rest = cells[cells.partition_point(|it| it.0 < rows.start)..].iter().peekable();
-        rows.for_each(|row| {
-            visit(rest.next_if(|it| it.0 == row).map_or(&Value::Missing, |it| &it.1))
-        });
-        Ok(())
+    fn read(&self, column: usize, rows: Range<usize>) -> Result<Vec<Value<'_>>, String> {
+        let (cells, mut values) = (&self.columns[column], vec![Value::Missing; rows.len()]);
+        let rest = cells[cells.partition_point(|(row, _)| *row < rows.start)..].iter();
+        for (row, value) in rest.take_while(|(row, _)| *row < rows.end) {
+            values[row - rows.start] = match value {
+                Value::Text(text) => Value::Text(Cow::Borrowed(text)),
+                other => other.clone(),
+            };
+        }
+        Ok(values)
     }
 }
 

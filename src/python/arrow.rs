@@ -45,37 +45,47 @@ impl Frame for Batches {
         self.all.last().map_or(0, |(_, end)| *end)
     }
 
-    fn read(
-        &self,
-        column: usize,
-        rows: Range<usize>,
-        visit: &mut dyn FnMut(&Value),
-    ) -> Result<(), String> {
+    fn read(&self, column: usize, rows: Range<usize>) -> Result<Vec<Value<'_>>, String> {
+        let mut all = Vec::with_capacity(rows.len());
         let first = self.all.partition_point(|(_, end)| *end <= rows.start);
         for (batch, end) in &self.all[first..] {
             let start = end - batch.num_rows();
             if start >= rows.end {
                 break;
             }
-            let value = values(batch.column(column), self.schema.field(column))?;
-            (rows.start.max(start)..rows.end.min(*end)).for_each(|row| visit(&value(row - start)));
+            let own = rows.start.max(start) - start..rows.end.min(*end) - start;
+            values(batch.column(column), self.schema.field(column))?.append(own, &mut all);
         }
-        Ok(())
+        Ok(all)
     }
 }
 
-/// From a position in an array to its value.
-type Values<'a> = Box<dyn Fn(usize) -> Value<'a> + 'a>;
+/// From positions in an array to its values.
+trait Values<'a> {
+    fn at(&self, position: usize) -> Value<'a>;
 
-fn values<'a>(array: &'a dyn Array, field: &'a Field) -> Result<Values<'a>, String> {
+    /// One dynamic call serves all the positions.
+    fn append(&self, positions: Range<usize>, all: &mut Vec<Value<'a>>) {
+        all.extend(positions.map(|position| self.at(position)));
+    }
+}
+
+impl<'a, F: Fn(usize) -> Value<'a>> Values<'a> for F {
+    #[inline]
+    fn at(&self, position: usize) -> Value<'a> {
+        self(position)
+    }
+}
+
+fn values<'a>(array: &'a dyn Array, field: &'a Field) -> Result<Box<dyn Values<'a> + 'a>, String> {
     let nulls = array.nulls();
     macro_rules! each {
         ($typed:expr, |$own:ident, $at:ident| $value:expr) => {{
             let $own = $typed;
-            Box::new(move |$at| match nulls.is_some_and(|it| it.is_null($at)) {
+            Box::new(move |$at: usize| match nulls.is_some_and(|it| it.is_null($at)) {
                 true => Value::Missing,
                 false => $value,
-            }) as Values
+            }) as Box<dyn Values>
         }};
     }
     macro_rules! integers {
@@ -91,13 +101,15 @@ fn values<'a>(array: &'a dyn Array, field: &'a Field) -> Result<Values<'a>, Stri
     macro_rules! lists {
         ($typed:expr, $field:expr, |$own:ident, $at:ident| $members:expr) => {{
             let member = values($typed.values(), $field)?;
-            each!($typed, |$own, $at| Value::List($members.map(|it| member(it as usize)).collect()))
+            each!($typed, |$own, $at| Value::List(
+                $members.map(|it| member.at(it as usize)).collect()
+            ))
         }};
     }
     // By way of its own shortest spelling, so that 0.1 stays 0.1.
     let widened = |number: f32| number.to_string().parse().map_or(Value::Missing, Value::Float);
     Ok(match array.data_type() {
-        DataType::Null => Box::new(|_| Value::Missing),
+        DataType::Null => Box::new(|_: usize| Value::Missing),
         DataType::Boolean => each!(array.as_boolean(), |it, at| Value::Truth(it.value(at))),
         DataType::Int8 => integers!(Int8Type),
         DataType::Int16 => integers!(Int16Type),
@@ -151,7 +163,7 @@ fn values<'a>(array: &'a dyn Array, field: &'a Field) -> Result<Values<'a>, Stri
             let members = members.map(|(own, field)| Ok((field.name(), values(own, field)?)));
             each!(members.collect::<Result<Vec<_>, String>>()?, |all, at| {
                 Value::Object(
-                    all.iter().map(|(name, value)| (name.to_string(), value(at))).collect(),
+                    all.iter().map(|(name, value)| (name.to_string(), value.at(at))).collect(),
                 )
             })
         }
@@ -160,13 +172,15 @@ fn values<'a>(array: &'a dyn Array, field: &'a Field) -> Result<Values<'a>, Stri
             let (key, value) = (values(map.keys(), &fields[0])?, values(map.values(), &fields[1])?);
             each!(map.value_offsets(), |offsets, at| {
                 let entries = offsets[at] as usize..offsets[at + 1] as usize;
-                Value::Object(entries.filter_map(|it| Some((name(key(it))?, value(it)))).collect())
+                Value::Object(
+                    entries.filter_map(|it| Some((name(key.at(it))?, value.at(it)))).collect(),
+                )
             })
         }
         DataType::Dictionary(..) => downcast_dictionary_array! {
             array => {
                 let value = values(array.values(), field)?;
-                each!(array, |it, at| it.key(at).map_or(Value::Missing, &value))
+                each!(array, |it, at| it.key(at).map_or(Value::Missing, |key| value.at(key)))
             },
             other => return Err(unsupported(other)),
         },

@@ -47,22 +47,17 @@ impl Frame {
 
     /// One column's values. Any that is no number, text or null is a `ValueError`.
     fn column<'py>(&self, py: Python<'py>, position: usize) -> PyResult<Vec<Bound<'py, PyAny>>> {
-        let mut all = Vec::new();
-        let read = self.0.read(position, 0..self.0.rows(), &mut |value| {
-            all.push(match value {
-                Value::Missing => Ok(py.None().into_bound(py)),
-                Value::Truth(truth) => truth.into_bound_py_any(py),
-                Value::Integer(number) => number.into_bound_py_any(py),
-                Value::Float(number) => number.into_bound_py_any(py),
-                Value::Number(digits) => {
-                    py.import("json").and_then(|it| it.call_method1("loads", (digits,)))
-                }
-                Value::Text(text) => text.into_bound_py_any(py),
-                _ => Err(PyValueError::new_err("it holds neither numbers nor texts")),
-            })
-        });
-        read.map_err(PyValueError::new_err)?;
-        all.into_iter().collect()
+        let object = |value| match value {
+            Value::Missing => Ok(py.None().into_bound(py)),
+            Value::Truth(truth) => truth.into_bound_py_any(py),
+            Value::Integer(number) => number.into_bound_py_any(py),
+            Value::Float(number) => number.into_bound_py_any(py),
+            Value::Number(digits) => py.import("json")?.call_method1("loads", (digits,)),
+            Value::Text(text) => text.into_bound_py_any(py),
+            _ => Err(PyValueError::new_err("it holds neither numbers nor texts")),
+        };
+        let values = self.0.read(position, 0..self.0.rows()).map_err(PyValueError::new_err)?;
+        values.into_iter().map(object).collect()
     }
 }
 

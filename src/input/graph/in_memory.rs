@@ -109,8 +109,6 @@ fn attributes(graph: &data::Graph, builder: &mut Builder) -> Attributes {
 }
 
 fn cell(records: &Records, column: usize, row: usize) -> String {
-    let mut text = String::new();
-    // Records can always be read.
-    _ = records.read(column, row..row + 1, &mut |value| text = spelt(value).1);
-    text
+    let values = records.read(column, row..row + 1).unwrap_or_default();
+    values.first().map(|value| spelt(value).1).unwrap_or_default()
 }

@@ -42,7 +42,7 @@ use documents::Documents;
 use lines::{Lines, Logfmt, Pattern};
 use names::Names;
 use rows::Rows;
-use typed::spelling::sample;
+use typed::block::sample;
 use typed::{FrameRows, Opened, Typed};
 
 /// One way of reading the records of a file.

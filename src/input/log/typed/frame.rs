@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Columns;
-use super::spelling::{Block, spelt};
+use super::block::Block;
+use super::spelling::spelt;
 use crate::base::data::Frame;
 use crate::base::diagnostic::codes::input::INPUT_TOO_LARGE;
 use crate::base::diagnostic::codes::monitor::BAD_RECORD;
@@ -40,7 +41,8 @@ impl<'a> FrameRows<'a> {
 pub fn first_row(frame: &dyn Frame) -> Vec<String> {
     let mut cells = vec![String::new(); frame.columns().len()];
     for (column, cell) in cells.iter_mut().enumerate() {
-        _ = frame.read(column, 0..frame.rows().min(1), &mut |value| *cell = spelt(value).1);
+        let values = frame.read(column, 0..frame.rows().min(1));
+        values.iter().flatten().for_each(|value| *cell = spelt(value).1);
     }
     cells
 }

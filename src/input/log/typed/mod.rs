@@ -1,6 +1,7 @@
 //! Logs and tables whose rows come with types, and not as text. Whatever gives `TypedRows` can be
 //! one.
 
+pub mod block;
 mod columns;
 #[cfg(feature = "formats")]
 mod files;

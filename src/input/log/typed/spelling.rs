@@ -1,17 +1,12 @@
-//! Typed values as a record spells them, and a frame as CSV.
+//! Typed values as a record spells them.
 
-use std::io::{self, Cursor, Read, Write};
-use std::ops::Range;
-use std::sync::Arc;
+use std::io::Write;
 
-use jiff::fmt::temporal::DateTimePrinter;
-
-use crate::base::data::{Frame, Value};
+use crate::base::data::Value;
 use crate::input::log::Kind;
-use crate::input::log::time::{self, DAY, Time};
+use crate::input::log::time::{self, DAY, SECOND, Time};
 
 /// Appends a value, or nothing for a missing one. A list or an object is JSON.
-#[inline]
 pub fn spell(value: &Value, text: &mut Vec<u8>) -> Kind {
     let mut put = |kind, spelling: &str| {
         text.extend_from_slice(spelling.as_bytes());
@@ -34,8 +29,8 @@ pub fn spell(value: &Value, text: &mut Vec<u8>) -> Kind {
             let date = time::as_civil(Time::from(days) * DAY).map(|it| it.date().to_string());
             put(Kind::Text, &date.unwrap_or_else(|| format!("day {days}")))
         }
-        &Value::Instant(time) => spell_time(time, b'T', b"Z", text),
-        &Value::LocalTime(time) => spell_time(time, b' ', b"", text),
+        &Value::Instant(time) => Times::default().spell(time, true, text),
+        &Value::LocalTime(time) => Times::default().spell(time, false, text),
         &Value::TimeOfDay(time) => time::as_civil(time.into())
             .map_or(Kind::Missing, |it| put(Kind::Text, &it.time().to_string())),
         Value::List(members) => {
@@ -71,15 +66,47 @@ fn spell_float(number: f64, text: &mut Vec<u8>) -> Kind {
     Kind::Number
 }
 
-fn spell_time(time: Time, separator: u8, zone: &[u8], text: &mut Vec<u8>) -> Kind {
-    match time::as_civil(time) {
-        Some(civil) => {
-            _ = DateTimePrinter::new().separator(separator).print_datetime(&civil, &mut *text);
-            text.extend_from_slice(zone);
+/// Spells times, and remembers the last one's date, which the next mostly shares. jiff takes longer
+/// to print a time than all the rest of a record needs.
+#[derive(Default)]
+pub struct Times {
+    day: std::ops::Range<Time>,
+    date: String,
+}
+
+impl Times {
+    /// As RFC 3339 if it is in UTC, and otherwise with a space and no zone.
+    #[inline]
+    pub fn spell(&mut self, time: Time, is_utc: bool, text: &mut Vec<u8>) -> Kind {
+        if !self.day.contains(&time) {
+            let Some(civil) = time::as_civil(time) else {
+                text.extend(time::show(time).bytes());
+                return Kind::Text;
+            };
+            let midnight = time - time.rem_euclid(DAY);
+            (self.day, self.date) = (midnight..midnight + DAY, civil.date().to_string());
         }
-        None => text.extend(time::show(time).bytes()),
+        let since = (time - self.day.start) as u64;
+        let (seconds, fraction) = (since / SECOND as u64, since % SECOND as u64);
+        let digit = |unit: u64, base: u64| b'0' + (seconds / unit % base) as u8;
+        let mut clock = *b" 00:00:00";
+        clock[0] = if is_utc { b'T' } else { b' ' };
+        (clock[1], clock[2]) = (digit(36_000, 10), digit(3600, 10));
+        (clock[4], clock[5]) = (digit(600, 6), digit(60, 10));
+        (clock[7], clock[8]) = (digit(10, 6), digit(1, 10));
+        text.extend_from_slice(self.date.as_bytes());
+        text.extend_from_slice(&clock);
+        if fraction > 0 {
+            // The leading 1 keeps the zeros after the point.
+            let mut digits = itoa::Buffer::new();
+            text.push(b'.');
+            text.extend_from_slice(
+                digits.format(SECOND as u64 + fraction)[1..].trim_end_matches('0').as_bytes(),
+            );
+        }
+        text.extend(is_utc.then_some(b'Z'));
+        Kind::Text
     }
-    Kind::Text
 }
 
 fn hexadecimal(bytes: &[u8], dashes: &[usize]) -> String {
@@ -113,108 +140,19 @@ fn spell_members<'a>(
     text.push(closing);
 }
 
-/// Some rows of some of a frame's columns, spelt.
-#[derive(Default)]
-pub struct Block {
-    pub text: Vec<u8>,
-    /// Column after column.
-    cells: Vec<(Kind, Range<usize>)>,
-    rows: usize,
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-impl Block {
-    /// An error has the position of its column in the frame.
-    pub fn read(
-        &mut self,
-        frame: &dyn Frame,
-        columns: impl Iterator<Item = usize>,
-        rows: Range<usize>,
-    ) -> Result<(), (usize, String)> {
-        self.text.clear();
-        self.cells.clear();
-        self.rows = rows.len();
-        for (done, column) in columns.enumerate() {
-            let read = frame.read(column, rows.clone(), &mut |value| {
-                let start = self.text.len();
-                let kind = spell(value, &mut self.text);
-                // Many frames were read from CSV, and hold its lists as the texts that they were.
-                let kind = if matches!(value, Value::Text(_)) { Kind::Cell } else { kind };
-                self.cells.push((kind, start..self.text.len()));
-            });
-            read.map_err(|why| (column, why))?;
-            if self.cells.len() != (done + 1) * self.rows {
-                return Err((column, "it does not have one value in each row".into()));
-            }
-        }
-        Ok(())
-    }
-
-    /// Both are counted within the block.
-    #[inline]
-    pub fn cell(&self, column: usize, row: usize) -> (Kind, Range<usize>) {
-        self.cells[column * self.rows + row].clone()
-    }
-}
-
-/// A frame for the readers that take only text, such as that of costs.
-pub struct Csv {
-    frame: Arc<dyn Frame>,
-    names: Vec<String>,
-    next: usize,
-    at_hand: Cursor<Vec<u8>>,
-}
-
-impl Csv {
-    pub fn new(frame: Arc<dyn Frame>) -> Csv {
-        let (names, mut header) = (frame.columns(), Vec::new());
-        write_row(names.iter().map(|name| (Kind::Text, name.as_bytes())), &mut header);
-        Csv { frame, names, next: 0, at_hand: Cursor::new(header) }
-    }
-}
-
-impl Read for Csv {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        const ROWS: usize = 256;
-        if self.at_hand.position() == self.at_hand.get_ref().len() as u64 {
-            let (rows, columns) =
-                (self.next..self.frame.rows().min(self.next + ROWS), 0..self.names.len());
-            let (mut block, mut text) = (Block::default(), Vec::new());
-            block.read(&*self.frame, columns.clone(), rows.clone()).map_err(|(column, why)| {
-                io::Error::other(format!("in the column `{}`, {why}", self.names[column]))
-            })?;
-            for row in 0..rows.len() {
-                let cells = columns.clone().map(|column| block.cell(column, row));
-                write_row(cells.map(|(kind, at)| (kind, &block.text[at])), &mut text);
-            }
-            (self.next, self.at_hand) = (rows.end, Cursor::new(text));
-        }
-        self.at_hand.read(buffer)
-    }
-}
-
-/// A header and one row as CSV.
-pub fn sample(header: &[String], row: &[String]) -> String {
-    let mut text = Vec::new();
-    for cells in [header, row] {
-        let cell = |at| (Kind::Text, cells.get(at).map_or(&[][..], String::as_bytes));
-        write_row((0..header.len()).map(cell), &mut text);
-    }
-    String::from_utf8_lossy(&text).into_owned()
-}
-
-/// Every text is in quotes, so that none is taken for a comment or for two cells.
-fn write_row<'a>(cells: impl Iterator<Item = (Kind, &'a [u8])>, text: &mut Vec<u8>) {
-    for (at, (kind, cell)) in cells.enumerate() {
-        text.extend((at > 0).then_some(b','));
-        if !matches!(kind, Kind::Missing | Kind::Boolean | Kind::Number) {
-            text.push(b'"');
-            text.extend(
-                cell.iter().flat_map(|&it| std::iter::repeat_n(it, 1 + usize::from(it == b'"'))),
-            );
-            text.push(b'"');
-        } else {
-            text.extend_from_slice(cell);
+    #[test]
+    fn times_are_spelt_as_jiff_spells_them() {
+        let (mut times, mut random) = (Times::default(), fastrand::Rng::with_seed(1));
+        for _ in 0..5000 {
+            let unit = random.choice([1, 1000, SECOND, 3600 * SECOND]).unwrap();
+            let range = random.choice([2 * DAY, 700_000 * DAY, 10_000_000 * DAY]).unwrap();
+            let (time, mut text) = (random.i128(-range..range) / unit * unit, Vec::new());
+            times.spell(time, true, &mut text);
+            assert_eq!(String::from_utf8(text).unwrap(), time::show(time));
         }
     }
-    text.push(b'\n');
 }
