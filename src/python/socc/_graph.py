@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import numbers
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any, Literal
@@ -80,7 +81,7 @@ class Graph:
             ends,
             edges,
             map(_as_dict, attributes.values()),
-            map(_as_dict, of_links),
+            map(_as_dict, of_links if any(of_links) else ()),
             _data.plain,
         )
 
@@ -132,14 +133,19 @@ def _of_igraph(graph: Any) -> tuple[Iterable[Node], Iterable[Link]]:
             names = graph.vs[attribute]
             if None not in names and len(set(names)) == len(names):
                 ids = names
-    nodes = zip(ids, _rows(graph.vs), strict=True)
-    pairs = zip(graph.get_edgelist(), _rows(graph.es), strict=True)
+    of_nodes, of_links = (
+        _rows({name: own[name] for name in own.attributes()}, len(own))
+        for own in (graph.vs, graph.es)
+    )
+    nodes = zip(ids, of_nodes, strict=True)
+    pairs = zip(graph.get_edgelist(), of_links, strict=True)
     return nodes, ((ids[start], ids[end], values) for (start, end), values in pairs)
 
 
-def _rows(sequence: Any) -> Iterator[Attributes]:
-    columns = {name: sequence[name] for name in sequence.attributes()}
-    return ({name: own[at] for name, own in columns.items()} for at in range(len(sequence)))
+def _rows(columns: Mapping[str, list[Any]], count: int) -> Iterator[Attributes]:
+    if not columns:
+        return itertools.repeat({}, count)
+    return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
 
 
 def _links_of_rows(data: Any, edges: str, source: str | None, target: str | None) -> Iterable[Link]:
@@ -152,8 +158,7 @@ def _links_of_rows(data: Any, edges: str, source: str | None, target: str | None
         for name in set(ends) - set(columns):
             raise _bad_graph(f"the column `{name}` holds neither numbers nor texts")
         starts, stops = columns.pop(ends[0]), columns.pop(ends[1])
-        others = ({name: own[at] for name, own in columns.items()} for at in range(len(starts)))
-        return zip(starts, stops, others, strict=True)
+        return zip(starts, stops, _rows(columns, len(starts)), strict=True)
     rows = list(data)
     if rows and isinstance(rows[0], Mapping):
         start, stop = _end_columns(list(rows[0]), edges, source, target)
