@@ -24,3 +24,16 @@ python_tools() {
 lock_fuzz_crate() {
     cp Cargo.lock tests/fuzz/Cargo.lock
 }
+
+# Installs the playground's locked npm packages, unless they are there.
+page_tools() {
+    local folder=src/web/page
+    cmp --silent $folder/package-lock.json $folder/node_modules/stamp && return
+    if ! command -v npm >/dev/null; then
+        echo "the playground needs Node.js 20 or later with npm" >&2
+        exit 2
+    fi
+    echo "installing $folder/package-lock.json" >&2
+    npm --prefix $folder ci --silent --ignore-scripts --no-audit --no-fund
+    cp $folder/package-lock.json $folder/node_modules/stamp
+}

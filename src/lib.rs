@@ -44,6 +44,8 @@ mod probability;
 mod report;
 mod spec;
 mod syntax;
+#[cfg(feature = "web")]
+mod web;
 
 pub use api::{
     Answer, Audit, Cancel, ChangeKinds, CheckOptions, Clock, CompileOptions, Compiled, Coverage,

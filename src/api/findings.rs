@@ -29,7 +29,8 @@ impl<T> Findings<T> {
 }
 
 impl Status {
-    pub(crate) fn of(answers: &[Answer]) -> Status {
+    /// What these answers come to together, as the exit code of `socc check` tells it.
+    pub fn of(answers: &[Answer]) -> Status {
         Status::worst(answers.iter().map(|answer| answer.verdict.status()))
     }
 }

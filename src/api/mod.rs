@@ -5,6 +5,7 @@ mod check;
 mod ci;
 mod compile;
 mod conduct;
+mod constants;
 mod diagnostic;
 mod doctor;
 mod dot;
@@ -62,7 +63,7 @@ pub mod results {
     pub use super::conduct::Conduct;
     pub use super::explain::Explained;
     pub use super::exposure::ExplainedMonitor;
-    pub use super::monitor::{Difference, Tested};
+    pub use super::monitor::{Difference, Sentence, Tested};
     pub use super::negotiate::{Gap, Negotiation};
     pub use crate::base::diagnostic::Place;
     pub use crate::base::evidence::*;

@@ -10,6 +10,7 @@ pub mod effort;
 mod escape;
 pub mod evidence;
 pub mod figure;
+pub mod fingerprint;
 pub mod host;
 pub mod number;
 pub mod options;

@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::walk::{Step, Walk};
 use super::{Diagram, Diagrams, Memo};
 use crate::base::budget::Attempt;
 
@@ -34,35 +35,7 @@ impl Diagrams {
 
     /// Only `f` must be Boolean.
     pub fn ite(&mut self, f: Diagram, g: Diagram, h: Diagram) -> Attempt<Diagram> {
-        let (f, g, h) = if f.is_negated() { (!f, h, g) } else { (f, g, h) };
-        let given = |branch: Diagram, value: Diagram| match branch.0 ^ f.0 {
-            0 => value,
-            1 => !value,
-            _ => branch,
-        };
-        if f == Diagram::FALSE {
-            return Ok(h);
-        }
-        let (g, h) = (given(g, Diagram::TRUE), given(h, Diagram::FALSE));
-        let negated = h.is_negated();
-        let (g, h) = (g.negated_if(negated), h.negated_if(negated));
-        let key = [f.0, g.0, h.0];
-        let result = if g == h {
-            g
-        } else if (g, h) == (Diagram::TRUE, Diagram::FALSE) {
-            f
-        } else if let Some(result) = self.cached(key) {
-            result
-        } else {
-            self.spend(2)?;
-            let variable = self.top(f).min(self.top(g)).min(self.top(h));
-            let [f, g, h] = [f, g, h].map(|each| self.cofactors(each, variable));
-            let (low, high) = (self.ite(f[0], g[0], h[0])?, self.ite(f[1], g[1], h[1])?);
-            let result = self.branch(variable, low, high)?;
-            self.remember(key, result);
-            result
-        };
-        Ok(result.negated_if(negated))
+        Ite(self).walk([f, g, h])
     }
 
     pub fn keeping(&mut self, variables: FxHashSet<u32>) -> Kept {
@@ -76,33 +49,7 @@ impl Diagrams {
 
     /// `f & g` with every variable that is not kept quantified existentially.
     pub fn project(&mut self, f: Diagram, g: Diagram, kept: &Kept) -> Attempt<Diagram> {
-        // A leaf comes last.
-        let (f, g) = (f.min(g), f.max(g));
-        if f == Diagram::FALSE || g == Diagram::FALSE || f == !g {
-            return Ok(Diagram::FALSE);
-        }
-        if f == Diagram::TRUE {
-            return Ok(f);
-        }
-        let key = [f.0, g.0, kept.tag];
-        if let Some(result) = self.cached(key) {
-            return Ok(result);
-        }
-        self.spend(4)?;
-        let variable = self.top(f).min(self.top(g));
-        let (f, g) = (self.cofactors(f, variable), self.cofactors(g, variable));
-        let low = self.project(f[0], g[0], kept)?;
-        let result = if kept.variables.contains(&variable) {
-            let high = self.project(f[1], g[1], kept)?;
-            self.branch(variable, low, high)?
-        } else if low == Diagram::TRUE {
-            low
-        } else {
-            let high = self.project(f[1], g[1], kept)?;
-            self.or(low, high)?
-        };
-        self.remember(key, result);
-        Ok(result)
+        Project(self, kept).walk([f, g])
     }
 
     /// Puts functions in the place of variables. `memo` belongs to these `images`.
@@ -112,20 +59,7 @@ impl Diagrams {
         images: &FxHashMap<u32, Diagram>,
         memo: &mut Memo<Diagram>,
     ) -> Attempt<Diagram> {
-        if f.value().is_some() || images.is_empty() {
-            return Ok(f);
-        }
-        if let Some(&result) = memo.get(&f) {
-            return Ok(result);
-        }
-        self.spend(10)?;
-        let variable = self.top(f);
-        let [low, high] = self.cofactors(f, variable);
-        let (low, high) = (self.compose(low, images, memo)?, self.compose(high, images, memo)?);
-        let test = images.get(&variable).map_or_else(|| self.variable(variable), |&f| Ok(f))?;
-        let result = self.ite(test, high, low)?;
-        memo.insert(f, result);
-        Ok(result)
+        if images.is_empty() { Ok(f) } else { Compose { all: self, images, memo }.walk(f) }
     }
 
     /// The variables that are true in the first solution.
@@ -139,5 +73,130 @@ impl Diagrams {
             f = if low == Diagram::FALSE { high } else { low };
         }
         (f == Diagram::TRUE).then_some(ones)
+    }
+}
+
+/// The key in the cache, and the top variable.
+type Entry = ([u32; 3], u32);
+
+struct Ite<'a>(&'a mut Diagrams);
+
+impl Walk for Ite<'_> {
+    type Operands = [Diagram; 3];
+    /// Also whether the result is to be negated.
+    type Note = (Entry, bool);
+
+    #[inline(always)]
+    fn split(&mut self, [f, g, h]: [Diagram; 3]) -> Attempt<Step<[Diagram; 3], Self::Note>> {
+        let all = &mut *self.0;
+        let (f, g, h) = if f.is_negated() { (!f, h, g) } else { (f, g, h) };
+        let given = |branch: Diagram, value: Diagram| match branch.0 ^ f.0 {
+            0 => value,
+            1 => !value,
+            _ => branch,
+        };
+        if f == Diagram::FALSE {
+            return Ok(Step::Done(h));
+        }
+        let (g, h) = (given(g, Diagram::TRUE), given(h, Diagram::FALSE));
+        let negated = h.is_negated();
+        let (g, h) = (g.negated_if(negated), h.negated_if(negated));
+        let key = [f.0, g.0, h.0];
+        let result = if g == h {
+            g
+        } else if (g, h) == (Diagram::TRUE, Diagram::FALSE) {
+            f
+        } else if let Some(result) = all.cached(key) {
+            result
+        } else {
+            all.spend(2)?;
+            let variable = all.top(f).min(all.top(g)).min(all.top(h));
+            let sides = |each| all.cofactors(each, variable);
+            let (f, g, h) = (sides(f), sides(g), sides(h));
+            let halves = [[f[0], g[0], h[0]], [f[1], g[1], h[1]]];
+            return Ok(Step::Split(halves, ((key, variable), negated)));
+        };
+        Ok(Step::Done(result.negated_if(negated)))
+    }
+
+    #[inline(always)]
+    fn join(&mut self, note: Self::Note, low: Diagram, high: Diagram) -> Attempt<Diagram> {
+        let ((key, variable), negated) = note;
+        let result = self.0.branch(variable, low, high)?;
+        self.0.remember(key, result);
+        Ok(result.negated_if(negated))
+    }
+}
+
+struct Project<'a>(&'a mut Diagrams, &'a Kept);
+
+impl Walk for Project<'_> {
+    type Operands = [Diagram; 2];
+    /// Also whether the variable is kept.
+    type Note = (Entry, bool);
+
+    #[inline(always)]
+    fn split(&mut self, [f, g]: [Diagram; 2]) -> Attempt<Step<[Diagram; 2], Self::Note>> {
+        let Project(all, kept) = self;
+        // A leaf comes last.
+        let (f, g) = (f.min(g), f.max(g));
+        if f == Diagram::FALSE || g == Diagram::FALSE || f == !g {
+            return Ok(Step::Done(Diagram::FALSE));
+        }
+        if f == Diagram::TRUE {
+            return Ok(Step::Done(f));
+        }
+        let key = [f.0, g.0, kept.tag];
+        if let Some(result) = all.cached(key) {
+            return Ok(Step::Done(result));
+        }
+        all.spend(4)?;
+        let variable = all.top(f).min(all.top(g));
+        let (f, g) = (all.cofactors(f, variable), all.cofactors(g, variable));
+        let note = ((key, variable), kept.variables.contains(&variable));
+        Ok(Step::Split([[f[0], g[0]], [f[1], g[1]]], note))
+    }
+
+    fn is_enough(&self, (_, is_kept): Self::Note, low: Diagram) -> bool {
+        !is_kept && low == Diagram::TRUE
+    }
+
+    #[inline(always)]
+    fn join(&mut self, note: Self::Note, low: Diagram, high: Diagram) -> Attempt<Diagram> {
+        let (all, ((key, variable), is_kept)) = (&mut *self.0, note);
+        let result = if is_kept { all.branch(variable, low, high)? } else { all.or(low, high)? };
+        all.remember(key, result);
+        Ok(result)
+    }
+}
+
+struct Compose<'a> {
+    all: &'a mut Diagrams,
+    images: &'a FxHashMap<u32, Diagram>,
+    memo: &'a mut Memo<Diagram>,
+}
+
+impl Walk for Compose<'_> {
+    type Operands = Diagram;
+    type Note = Diagram;
+
+    fn split(&mut self, f: Diagram) -> Attempt<Step<Diagram, Diagram>> {
+        if f.value().is_some() {
+            return Ok(Step::Done(f));
+        }
+        if let Some(&result) = self.memo.get(&f) {
+            return Ok(Step::Done(result));
+        }
+        self.all.spend(10)?;
+        Ok(Step::Split(self.all.cofactors(f, self.all.top(f)), f))
+    }
+
+    fn join(&mut self, f: Diagram, low: Diagram, high: Diagram) -> Attempt<Diagram> {
+        let Compose { all, images, memo } = self;
+        let variable = all.top(f);
+        let test = images.get(&variable).map_or_else(|| all.variable(variable), |&f| Ok(f))?;
+        let result = all.ite(test, high, low)?;
+        memo.insert(f, result);
+        Ok(result)
     }
 }

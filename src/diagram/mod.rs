@@ -10,6 +10,7 @@ mod graph;
 mod moves;
 mod numbered;
 mod paths;
+mod walk;
 mod weights;
 
 pub use boolean::Kept;

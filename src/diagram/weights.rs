@@ -83,6 +83,12 @@ impl Leaf for usize {
     }
 }
 
+impl Leaf for u64 {
+    fn words(&self) -> usize {
+        1
+    }
+}
+
 impl<A: Leaf, B: Leaf> Leaf for (A, B) {
     fn words(&self) -> usize {
         self.0.words() + self.1.words()
@@ -201,7 +207,7 @@ impl Diagrams {
         table: &Table<A>,
         mut apply: impl FnMut(&mut Self, &A) -> Attempt<C>,
     ) -> Attempt<Table<C>> {
-        self.zip(table, &Table::constant(0), |diagrams, value, _| apply(diagrams, value))
+        self.zip(table, &Table::constant(0usize), |diagrams, value, _| apply(diagrams, value))
     }
 
     /// Where the two values pass the test.

@@ -1,5 +1,6 @@
 //! What a run of monitors tells its caller.
 
+use std::fmt;
 use std::path::Path;
 
 use crate::api::{Diagnostic, Doubt, Status};
@@ -19,6 +20,10 @@ pub enum Event<'a> {
         key: Option<&'a str>,
         /// `true` or `false`.
         verdict: bool,
+        /// Whether it is a violation of a root monitor. That of an `each` is told by its cases instead.
+        is_violation: bool,
+        /// The verdict as `socc monitor` words it.
+        text: Sentence<'a>,
         /// The file and the line of that record.
         place: Option<(&'a Path, usize)>,
         /// The reason of the waiver that covers it.
@@ -39,11 +44,41 @@ pub enum Event<'a> {
         violated: Option<u64>,
         /// Its deadline, as RFC 3339.
         due: Option<&'a str>,
+        /// The case as `socc monitor` words it.
+        text: Sentence<'a>,
         /// The reason of the waiver that covers it.
         waived: Option<&'a str>,
     },
     /// A warning or a note about the log.
     Diagnostic(&'a Diagnostic),
+}
+
+/// An [`Event`] in words, which cost nothing until they are displayed.
+///
+/// ```
+/// let monitors = socc::Monitors::load("fixtures/parking.spec", None, &Default::default())?;
+/// let (log, mut found) = (socc::Log::open(["fixtures/logs/parking.csv"])?, Vec::new());
+/// monitors.run(log, &Default::default(), std::io::sink(), |event| {
+///     if let socc::Event::Settled { is_violation: true, text, .. } = event {
+///         found.push(text.to_string());
+///     }
+/// })?;
+/// assert_eq!(found, ["step 6, line 7: exit[EF-3] is false (violation): leave, !pay, spaces is false"]);
+/// # Ok::<(), socc::Error>(())
+/// ```
+#[derive(Clone, Copy)]
+pub struct Sentence<'a>(pub(super) &'a dyn Fn() -> String);
+
+impl fmt::Display for Sentence<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.0())
+    }
+}
+
+impl fmt::Debug for Sentence<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Debug::fmt(&self.0(), formatter)
+    }
 }
 
 /// What a run of monitors came to.

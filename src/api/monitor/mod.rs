@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::UNIX_EPOCH;
 
-pub use event::{Audit, Coverage, Event};
+pub use event::{Audit, Coverage, Event, Sentence};
 pub use log::Log;
 pub use options::{Clock, MonitorOptions, OutputFormat};
 pub use testing::{Difference, TestOptions, Tested};

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use super::event::Sentence;
 use super::log::may_be_endless;
 use super::state::StateFile;
 use super::{Audit, Clock, Coverage, Event, Log, MonitorOptions, Monitors, OutputFormat};
@@ -207,7 +208,16 @@ impl Listener for Session<'_> {
         let waived = waiver.map(|index| &*self.waivers.all[index].reason);
         if let Some(verdict) = event.verdict.known().filter(|_| !event.is_repeat) {
             let place = event.place.map(|place| self.trail.wording().file_and_line(place));
-            (self.on_event)(Event::Settled { step, monitor, key, verdict, place, waived });
+            (self.on_event)(Event::Settled {
+                step,
+                monitor,
+                key,
+                verdict,
+                is_violation: event.is_violation && !event.is_each,
+                text: Sentence(&|| self.trail.wording().verdict(event, waived)),
+                place,
+                waived,
+            });
         }
         let written = self.printer.verdict(event, waived, self.trail.wording());
         self.check(written)
@@ -223,6 +233,7 @@ impl Listener for Session<'_> {
             place: case.trigger.place.map(|place| self.trail.wording().file_and_line(place)),
             violated: case.violated.map(|at| at.step),
             due: case.due.map(time::show).as_deref(),
+            text: Sentence(&|| self.trail.wording().case(case, waived)),
             waived,
         });
         let written = self.printer.case(case, waived, self.trail.wording());

@@ -176,7 +176,7 @@ impl<'a> Solver<'a> {
         };
         let mut offsets = Table::constant(0);
         for (position, &bit) in word.bits.iter().enumerate().rev() {
-            let digit = Table::constant(1usize << position).reshaped(bit);
+            let digit = Table::constant(1u64 << position).reshaped(bit);
             offsets = self.diagrams.zip(&offsets, &digit, |_, a, b| Ok(a + b))?;
         }
         self.diagrams.apply(&offsets, |_, &offset| Ok(Real::integer(word.low + offset as i128)))

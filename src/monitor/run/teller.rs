@@ -1,13 +1,11 @@
 //! Stands between the monitors and the listener: applies the waivers, and keeps count.
 
 use std::collections::VecDeque;
-use std::hash::BuildHasher;
-
-use rustc_hash::FxBuildHasher;
 
 use super::report::{Beat, Case, Event, Listener, Moment, Stop};
 use super::withheld::{Item, unpack};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::fingerprint::fingerprint;
 use crate::base::output::inert;
 use crate::input::log::order::no_scratch;
 use crate::input::log::time::Time;
@@ -99,7 +97,7 @@ impl Teller<'_> {
         if event.verdict == Verdict::False && waiver.is_none() {
             let failures = &mut self.failures[monitor];
             failures.instances += 1;
-            failures.digest = failures.digest.wrapping_add(FxBuildHasher.hash_one(event.key));
+            failures.digest = failures.digest.wrapping_add(fingerprint(event.key));
         }
         self.pass_on(Item::Event(event, waiver), waiver)
     }
@@ -120,8 +118,7 @@ impl Teller<'_> {
             let place = case.trigger.place.map(|place| (place.file, place.line, place.item));
             let failures = &mut self.failures[monitor];
             failures.cases += 1;
-            failures.digest =
-                failures.digest.wrapping_add(FxBuildHasher.hash_one(place).swap_bytes());
+            failures.digest = failures.digest.wrapping_add(fingerprint(place).swap_bytes());
         }
         self.pass_on(Item::Case(case, waiver), waiver)?;
         Ok(waiver.is_none())

@@ -2,10 +2,10 @@
 //! counted and summed without a look at each. It is a treap, whose nodes know their subtrees' weights.
 
 use std::cmp::Ordering;
-use std::hash::BuildHasher;
 
 use super::table::{Row, Table};
 use super::texts::{Texts, key};
+use crate::base::fingerprint::fingerprint;
 use crate::input::log::{Kind, Number};
 use crate::monitor::rule::plan::Ranked;
 use crate::monitor::run::hashing::mix;
@@ -187,5 +187,5 @@ pub fn likeness(value: &Datum) -> Option<Number> {
 }
 
 fn folded(text: &[u8]) -> Number {
-    Number::Small(rustc_hash::FxBuildHasher.hash_one(keys::folded(text)) as i64, 1)
+    Number::Small(fingerprint(keys::folded(text)) as i64, 1)
 }

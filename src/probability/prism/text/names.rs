@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 use std::fmt::Write;
-use std::hash::BuildHasher;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
+
+use crate::base::fingerprint::fingerprint;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
@@ -71,7 +72,7 @@ impl Names {
     /// For the generator's own words, which a parameter may have taken. No stem has a double
     /// underscore, so a numbered name is always new.
     pub fn unique(&mut self, mut stem: String) -> String {
-        let uses = self.taken.entry(FxBuildHasher.hash_one(&stem)).or_default();
+        let uses = self.taken.entry(fingerprint(&stem)).or_default();
         *uses += 1;
         if *uses > 1 {
             _ = write!(stem, "__{uses}");
