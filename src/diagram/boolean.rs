@@ -35,7 +35,7 @@ impl Diagrams {
 
     /// Only `f` must be Boolean.
     pub fn ite(&mut self, f: Diagram, g: Diagram, h: Diagram) -> Attempt<Diagram> {
-        Ite(self).walk([f, g, h])
+        self.walk(Ite, (f, g, h))
     }
 
     pub fn keeping(&mut self, variables: FxHashSet<u32>) -> Kept {
@@ -49,7 +49,7 @@ impl Diagrams {
 
     /// `f & g` with every variable that is not kept quantified existentially.
     pub fn project(&mut self, f: Diagram, g: Diagram, kept: &Kept) -> Attempt<Diagram> {
-        Project(self, kept).walk([f, g])
+        self.walk(Project(kept), (f, g))
     }
 
     /// Puts functions in the place of variables. `memo` belongs to these `images`.
@@ -59,7 +59,7 @@ impl Diagrams {
         images: &FxHashMap<u32, Diagram>,
         memo: &mut Memo<Diagram>,
     ) -> Attempt<Diagram> {
-        if images.is_empty() { Ok(f) } else { Compose { all: self, images, memo }.walk(f) }
+        if images.is_empty() { Ok(f) } else { self.walk(Compose { images, memo }, f) }
     }
 
     /// The variables that are true in the first solution.
@@ -79,16 +79,19 @@ impl Diagrams {
 /// The key in the cache, and the top variable.
 type Entry = ([u32; 3], u32);
 
-struct Ite<'a>(&'a mut Diagrams);
+struct Ite;
 
-impl Walk for Ite<'_> {
-    type Operands = [Diagram; 3];
+impl Walk for Ite {
+    type Operands = (Diagram, Diagram, Diagram);
     /// Also whether the result is to be negated.
     type Note = (Entry, bool);
 
     #[inline(always)]
-    fn split(&mut self, [f, g, h]: [Diagram; 3]) -> Attempt<Step<[Diagram; 3], Self::Note>> {
-        let all = &mut *self.0;
+    fn split(
+        &mut self,
+        all: &mut Diagrams,
+        (f, g, h): Self::Operands,
+    ) -> Attempt<Step<Self::Operands, Self::Note>> {
         let (f, g, h) = if f.is_negated() { (!f, h, g) } else { (f, g, h) };
         let given = |branch: Diagram, value: Diagram| match branch.0 ^ f.0 {
             0 => value,
@@ -113,31 +116,41 @@ impl Walk for Ite<'_> {
             let variable = all.top(f).min(all.top(g)).min(all.top(h));
             let sides = |each| all.cofactors(each, variable);
             let (f, g, h) = (sides(f), sides(g), sides(h));
-            let halves = [[f[0], g[0], h[0]], [f[1], g[1], h[1]]];
+            let halves = [(f[0], g[0], h[0]), (f[1], g[1], h[1])];
             return Ok(Step::Split(halves, ((key, variable), negated)));
         };
         Ok(Step::Done(result.negated_if(negated)))
     }
 
     #[inline(always)]
-    fn join(&mut self, note: Self::Note, low: Diagram, high: Diagram) -> Attempt<Diagram> {
+    fn join(
+        &mut self,
+        all: &mut Diagrams,
+        note: Self::Note,
+        low: Diagram,
+        high: Diagram,
+    ) -> Attempt<Diagram> {
         let ((key, variable), negated) = note;
-        let result = self.0.branch(variable, low, high)?;
-        self.0.remember(key, result);
+        let result = all.branch(variable, low, high)?;
+        all.remember(key, result);
         Ok(result.negated_if(negated))
     }
 }
 
-struct Project<'a>(&'a mut Diagrams, &'a Kept);
+struct Project<'a>(&'a Kept);
 
 impl Walk for Project<'_> {
-    type Operands = [Diagram; 2];
+    type Operands = (Diagram, Diagram);
     /// Also whether the variable is kept.
     type Note = (Entry, bool);
 
     #[inline(always)]
-    fn split(&mut self, [f, g]: [Diagram; 2]) -> Attempt<Step<[Diagram; 2], Self::Note>> {
-        let Project(all, kept) = self;
+    fn split(
+        &mut self,
+        all: &mut Diagrams,
+        (f, g): Self::Operands,
+    ) -> Attempt<Step<Self::Operands, Self::Note>> {
+        let Project(kept) = self;
         // A leaf comes last.
         let (f, g) = (f.min(g), f.max(g));
         if f == Diagram::FALSE || g == Diagram::FALSE || f == !g {
@@ -154,7 +167,7 @@ impl Walk for Project<'_> {
         let variable = all.top(f).min(all.top(g));
         let (f, g) = (all.cofactors(f, variable), all.cofactors(g, variable));
         let note = ((key, variable), kept.variables.contains(&variable));
-        Ok(Step::Split([[f[0], g[0]], [f[1], g[1]]], note))
+        Ok(Step::Split([(f[0], g[0]), (f[1], g[1])], note))
     }
 
     fn is_enough(&self, (_, is_kept): Self::Note, low: Diagram) -> bool {
@@ -162,8 +175,14 @@ impl Walk for Project<'_> {
     }
 
     #[inline(always)]
-    fn join(&mut self, note: Self::Note, low: Diagram, high: Diagram) -> Attempt<Diagram> {
-        let (all, ((key, variable), is_kept)) = (&mut *self.0, note);
+    fn join(
+        &mut self,
+        all: &mut Diagrams,
+        note: Self::Note,
+        low: Diagram,
+        high: Diagram,
+    ) -> Attempt<Diagram> {
+        let ((key, variable), is_kept) = note;
         let result = if is_kept { all.branch(variable, low, high)? } else { all.or(low, high)? };
         all.remember(key, result);
         Ok(result)
@@ -171,7 +190,6 @@ impl Walk for Project<'_> {
 }
 
 struct Compose<'a> {
-    all: &'a mut Diagrams,
     images: &'a FxHashMap<u32, Diagram>,
     memo: &'a mut Memo<Diagram>,
 }
@@ -180,19 +198,25 @@ impl Walk for Compose<'_> {
     type Operands = Diagram;
     type Note = Diagram;
 
-    fn split(&mut self, f: Diagram) -> Attempt<Step<Diagram, Diagram>> {
+    fn split(&mut self, all: &mut Diagrams, f: Diagram) -> Attempt<Step<Diagram, Diagram>> {
         if f.value().is_some() {
             return Ok(Step::Done(f));
         }
         if let Some(&result) = self.memo.get(&f) {
             return Ok(Step::Done(result));
         }
-        self.all.spend(10)?;
-        Ok(Step::Split(self.all.cofactors(f, self.all.top(f)), f))
+        all.spend(10)?;
+        Ok(Step::Split(all.cofactors(f, all.top(f)), f))
     }
 
-    fn join(&mut self, f: Diagram, low: Diagram, high: Diagram) -> Attempt<Diagram> {
-        let Compose { all, images, memo } = self;
+    fn join(
+        &mut self,
+        all: &mut Diagrams,
+        f: Diagram,
+        low: Diagram,
+        high: Diagram,
+    ) -> Attempt<Diagram> {
+        let Compose { images, memo } = self;
         let variable = all.top(f);
         let test = images.get(&variable).map_or_else(|| all.variable(variable), |&f| Ok(f))?;
         let result = all.ite(test, high, low)?;

@@ -2,10 +2,12 @@
 //!
 //! A path can test 250,000 variables, and a browser's call stack holds a few thousand calls.
 
-use super::Diagram;
+use super::{Diagram, Diagrams};
 use crate::base::budget::Attempt;
 
-/// Calls are quicker than a list of frames, so a walk uses them down to this depth.
+/// Elsewhere `with_room` has space for every call. The unit tests take the browser's way.
+const IS_STACK_SMALL: bool = cfg!(any(target_family = "wasm", test));
+/// Calls are quicker than a list of frames, so even a small stack takes them down to this depth.
 const DEEPEST_CALL: u32 = 200;
 
 pub enum Step<Operands, Note> {
@@ -19,42 +21,63 @@ pub trait Walk: Sized {
     type Operands: Copy;
     type Note: Copy;
 
-    fn split(&mut self, operands: Self::Operands) -> Attempt<Step<Self::Operands, Self::Note>>;
+    fn split(
+        &mut self,
+        all: &mut Diagrams,
+        operands: Self::Operands,
+    ) -> Attempt<Step<Self::Operands, Self::Note>>;
 
-    fn join(&mut self, note: Self::Note, low: Diagram, high: Diagram) -> Attempt<Diagram>;
+    fn join(
+        &mut self,
+        all: &mut Diagrams,
+        note: Self::Note,
+        low: Diagram,
+        high: Diagram,
+    ) -> Attempt<Diagram>;
 
     /// Whether the low half decides the whole. Its result then stands in for the high half's.
     fn is_enough(&self, _note: Self::Note, _low: Diagram) -> bool {
         false
     }
+}
 
+impl Diagrams {
     #[inline]
-    fn walk(mut self, operands: Self::Operands) -> Attempt<Diagram> {
-        by_calls(&mut self, operands, 0)
+    pub(super) fn walk<W: Walk>(&mut self, mut walk: W, operands: W::Operands) -> Attempt<Diagram> {
+        by_calls(self, &mut walk, operands, 0)
     }
 }
 
-fn by_calls<W: Walk>(walk: &mut W, operands: W::Operands, depth: u32) -> Attempt<Diagram> {
-    if depth == DEEPEST_CALL {
-        return by_frames(walk, operands);
+fn by_calls<W: Walk>(
+    all: &mut Diagrams,
+    walk: &mut W,
+    operands: W::Operands,
+    depth: u32,
+) -> Attempt<Diagram> {
+    if IS_STACK_SMALL && depth == DEEPEST_CALL {
+        return by_frames(all, walk, operands);
     }
-    let (halves, note) = match walk.split(operands)? {
+    let ([low, high], note) = match walk.split(all, operands)? {
         Step::Done(result) => return Ok(result),
         Step::Split(halves, note) => (halves, note),
     };
-    let low = by_calls(walk, halves[0], depth + 1)?;
-    let high = if walk.is_enough(note, low) { low } else { by_calls(walk, halves[1], depth + 1)? };
-    walk.join(note, low, high)
+    let low = by_calls(all, walk, low, depth + 1)?;
+    let high = if walk.is_enough(note, low) { low } else { by_calls(all, walk, high, depth + 1)? };
+    walk.join(all, note, low, high)
 }
 
 /// Takes the same steps as `by_calls`, in the same order.
 #[inline(never)]
-fn by_frames<W: Walk>(walk: &mut W, mut operands: W::Operands) -> Attempt<Diagram> {
+fn by_frames<W: Walk>(
+    all: &mut Diagrams,
+    walk: &mut W,
+    mut operands: W::Operands,
+) -> Attempt<Diagram> {
     // For each open split: its note, its high half, and the low half's result once that is known.
     let mut frames = Vec::new();
     loop {
         let mut result = loop {
-            match walk.split(operands)? {
+            match walk.split(all, operands)? {
                 Step::Done(result) => break result,
                 Step::Split([low, high], note) => {
                     frames.push((note, high, None));
@@ -68,7 +91,7 @@ fn by_frames<W: Walk>(walk: &mut W, mut operands: W::Operands) -> Attempt<Diagra
                 (*low, operands) = (Some(result), *high);
                 break;
             }
-            result = walk.join(*note, low.unwrap_or(result), result)?;
+            result = walk.join(all, *note, low.unwrap_or(result), result)?;
             frames.pop();
         }
     }

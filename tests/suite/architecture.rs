@@ -13,6 +13,7 @@ use crate::support::root;
 
 fn rust_files(path: &Path) -> Vec<PathBuf> {
     match std::fs::read_dir(path) {
+        _ if path.ends_with("node_modules") => Vec::new(),
         Ok(entries) => entries.flat_map(|entry| rust_files(&entry.unwrap().path())).collect(),
         Err(_) => Vec::from_iter(
             path.extension().is_some_and(|ending| ending == "rs").then(|| path.to_owned()),
@@ -116,6 +117,17 @@ fn the_front_ends_use_only_the_api() {
     for file in ["src/cli", "src/lsp"].iter().flat_map(|folder| rust_files(&root().join(folder))) {
         let tops = used_paths(&file).into_iter().map(|mut path| path.remove(0));
         let others = tops.filter(|top| !matches!(&**top, "api" | "cli" | "lsp"));
+        assert_eq!(Vec::from_iter(others), [""; 0], "{}", file.display());
+    }
+}
+
+/// Public items are at the crate's root, or in `results` and `environment`.
+#[test]
+fn the_playground_uses_only_public_items() {
+    for file in rust_files(&root().join("src/web")) {
+        let tops = used_paths(&file).into_iter().map(|mut path| path.remove(0));
+        let modules = tops.filter(|top| top.starts_with(char::is_lowercase));
+        let others = modules.filter(|top| !matches!(&**top, "web" | "results" | "environment"));
         assert_eq!(Vec::from_iter(others), [""; 0], "{}", file.display());
     }
 }

@@ -284,7 +284,9 @@ impl Process<'_> {
             listed.fold(BigRational::one(), |rest, id| rest - &source.chances[id.index()])
         };
         let mut evenly = |slot, values: &mut dyn Iterator<Item = i64>, count: u64| {
-            budget.clone().store((count as usize).saturating_mul(64))?;
+            budget
+                .clone()
+                .store(usize::try_from(count.saturating_mul(64)).unwrap_or(usize::MAX))?;
             let first = branch(None, at + 1, BigRational::new(1.into(), count.into()));
             let chance = first.map_or(Self::CERTAIN, |it| it.chance);
             Ok(values

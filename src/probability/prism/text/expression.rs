@@ -103,8 +103,8 @@ fn plain_quotient(value: &str, (low, high): (i64, i64), divisor: i64) -> Option<
     let (least, most) = (low.div_euclid(divisor), high.div_euclid(divisor));
     let reached =
         (least + 1..=most).map(|times| format!("(({value} >= ({})) ? 1 : 0)", times * divisor));
-    let bytes = ((most - least) as usize).saturating_mul(value.len() + 20);
-    (bytes <= LONGEST_PLAIN_QUOTIENT)
+    let bytes = most.abs_diff(least).saturating_mul(value.len() as u64 + 20);
+    (bytes <= LONGEST_PLAIN_QUOTIENT as u64)
         .then(|| sum(&Vec::from_iter([format!("({least})")].into_iter().chain(reached))))
 }
 
