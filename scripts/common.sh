@@ -2,6 +2,8 @@
 
 cd "$(dirname "$0")/.."
 tools=$PWD/.tools
+built=${CARGO_TARGET_DIR:-target}
+[[ $built == /* ]] || built=$PWD/$built
 
 # python_tools NAME: installs scripts/requirements-NAME.txt into .tools/NAME, unless it is there.
 python_tools() {
@@ -34,6 +36,6 @@ page_tools() {
         exit 2
     fi
     echo "installing $folder/package-lock.json" >&2
-    npm --prefix $folder ci --silent --ignore-scripts --no-audit --no-fund
+    npm --prefix $folder ci --loglevel error --ignore-scripts --no-audit --no-fund >&2
     cp $folder/package-lock.json $folder/node_modules/stamp
 }

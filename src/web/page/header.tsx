@@ -92,7 +92,11 @@ export function Header({ projects, open }: { projects: Projects; open: Project }
           >
             New spec
           </button>
-          <button type="button" onClick={async () => setLink(await linkTo(open))}>
+          <button
+            type="button"
+            disabled={open.tabs[0].text === undefined}
+            onClick={async () => setLink(await linkTo(open))}
+          >
             Share
           </button>
         </div>

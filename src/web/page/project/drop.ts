@@ -24,18 +24,22 @@ function placed(tab: Tab, named: Set<string>): Tab {
 
 /** A spec that nothing includes starts a project of its own, so no edit is lost to it. */
 export function withDropped(project: Project, dropped: Tab[]): Project {
-  const isRootAmong = (tabs: Tab[]) => (tab: Tab) => {
-    const named = quotedPaths(tabs);
-    return isSpecName(tab.name) && !named.has(placed(tab, named).name);
+  const named = quotedPaths([...project.tabs, ...dropped]);
+  const root = dropped.find((tab) => isSpecName(tab.name) && !named.has(placed(tab, named).name));
+  if (!root) return withFiles(project, dropped);
+  // Files that were dropped before their spec come along: those that it names, and logs unless it brings some.
+  const fresh = withFiles(
+    newProject([root]),
+    dropped.filter((tab) => tab !== root),
+  );
+  const [wanted, roleOf] = [quotedPaths(fresh.tabs), roles(project.tabs)];
+  const hasLog = fresh.tabs.map(roles(fresh.tabs)).includes("log");
+  const comes = (tab: Tab) => {
+    const { name } = placed(tab, wanted);
+    const isWanted = wanted.has(name) || (!hasLog && roleOf(tab) !== "named");
+    return tab.bytes && isWanted && !fresh.tabs.some((other) => other.name === name);
   };
-  const root = dropped.find(isRootAmong([...project.tabs, ...dropped]));
-  if (root) {
-    // Data that was dropped before its spec comes along.
-    const early = project.tabs.filter((tab) => tab.bytes && !isSpecName(tab.name));
-    const rest = dropped.filter((tab) => tab !== root);
-    return withFiles(withFiles(newProject([root]), early), rest);
-  }
-  return withFiles(project, dropped);
+  return withFiles(fresh, project.tabs.filter(comes));
 }
 
 function withFiles(project: Project, files: Tab[]): Project {
@@ -50,11 +54,12 @@ function withFiles(project: Project, files: Tab[]): Project {
   const givesWay = (old: Tab) =>
     added.some((tab) => tab.name === old.name) ||
     (hasLog && roleOf(old) === "log" && (old.origin === "example" || isMissing(old)));
-  const kept = withoutTabs(project, givesWay);
-  const [spec] = kept.tabs;
+  const [spec, ...kept] = withoutTabs(project, givesWay).tabs;
   const others = added.filter((tab) => tab.name !== spec.name);
   return {
-    ...kept,
-    tabs: [added.find((tab) => tab.name === spec.name) ?? spec, ...kept.tabs.slice(1), ...others],
+    ...project,
+    tabs: [added.find((tab) => tab.name === spec.name) ?? spec, ...kept, ...others],
+    // How far the last log was complete says nothing about this one, and might take a doubt away.
+    until: hasLog ? "" : project.until,
   };
 }

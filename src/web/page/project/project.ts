@@ -110,7 +110,8 @@ export function withText(project: Project, name: string, text: string): Project 
   return { ...withTab(project, name, { text, origin, bytes: undefined }), constants };
 }
 
-function declarations(text: string): Map<string | undefined, string> {
+/** The text of each constant's declaration, by its name. */
+export function declarations(text: string): Map<string | undefined, string> {
   const found = text.matchAll(/\bconst\s+([\p{L}\p{N}_]+)[^;\n]*/gu);
   return new Map(Array.from(found, ([whole, name]) => [name, whole]));
 }

@@ -20,7 +20,7 @@ function Text({ title, findings, errors }: { title: string; findings?: Findings;
   );
 }
 
-function Remedy({ repair, change }: { repair: Repair; change: Projects["change"] }) {
+function Remedy({ repair, isStale, change }: { repair: Repair } & Pick<Props, "isStale" | "change">) {
   const { secret, text, changes, doubts } = repair;
   const apply = (open: Project) => {
     const [{ name, text = "" }] = open.tabs;
@@ -32,7 +32,7 @@ function Remedy({ repair, change }: { repair: Repair; change: Projects["change"]
       <pre class="text wrapped">{text}</pre>
       <Diagnostics all={doubts} />
       {changes && (
-        <button type="button" onClick={() => change(apply)}>
+        <button type="button" disabled={isStale} onClick={() => change(apply)}>
           Add to the spec
         </button>
       )}
@@ -42,11 +42,12 @@ function Remedy({ repair, change }: { repair: Repair; change: Projects["change"]
 
 interface Props {
   results: Results;
+  isStale: boolean;
   until: string;
   change: Projects["change"];
 }
 
-export function Answers({ results, until, change }: Props) {
+export function Answers({ results, isStale, until, change }: Props) {
   const { loaded, errors, input, repairs, policies, tests, monitors, phase, crash } = results;
   if (!loaded) return null;
   const hasLog = input.logs.length > 0;
@@ -66,7 +67,7 @@ export function Answers({ results, until, change }: Props) {
       )}
       <Checks results={results} />
       {repairs.map((repair) => (
-        <Remedy key={repair.secret} repair={repair} change={change} />
+        <Remedy key={repair.secret} repair={repair} isStale={isStale} change={change} />
       ))}
       <Text title="Repair" errors={errors.repairs} />
       {hasLog && audit}

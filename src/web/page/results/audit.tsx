@@ -3,6 +3,22 @@ import type { Results } from "../engine/run";
 import { listed } from "../parts/words";
 import { Diagnostics, PlaceLink } from "./diagnostics";
 
+/** In socc's words, with the monitor and its values in bold. */
+function Finding({ text, place }: Sample["first"][number]) {
+  const [, step, subject, rest = text] =
+    /^(step .*?: )?(.*?)( is (?:violated|pending|false).*)$/.exec(text) ?? [];
+  return (
+    <>
+      <p class="finding">
+        <span class="quiet">{step}</span>
+        <b>{subject}</b>
+        <span class="quiet">{rest}</span>
+      </p>
+      <p>{place && <PlaceLink place={place} />}</p>
+    </>
+  );
+}
+
 function Findings({ sample, word, tone }: { sample: Sample; word: string; tone: string }) {
   const more = sample.count - sample.first.length;
   return (
@@ -10,9 +26,7 @@ function Findings({ sample, word, tone }: { sample: Sample; word: string; tone: 
       {sample.first.map(({ text, place }, at) => (
         <li key={at}>
           <span class={`badge ${tone}`}>{word}</span>
-          <p>
-            <span class="finding">{text}</span> {place && <PlaceLink place={place} />}
-          </p>
+          <Finding text={text} place={place} />
         </li>
       ))}
       {more > 0 && (

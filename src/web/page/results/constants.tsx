@@ -1,24 +1,25 @@
 // A field for each constant, and a slider for each probability.
 
-import type { Project } from "../project/project";
+import { useRef } from "preact/hooks";
+import { declarations, type Project } from "../project/project";
 import type { Projects } from "../project/projects";
 
 interface Props {
   /** As they were when the spec last loaded. */
   known: [string, string][];
-  set: Project["constants"];
+  project: Project;
   change: Projects["change"];
 }
 
-/** The value, if it is written as a decimal or a fraction and lies between 0 and 1. */
-function probability(text: string): number | undefined {
-  if (!/^\d+[./]\d+(e-\d+)?$|^\d+e-\d+$/.test(text)) return undefined;
+/** The value of a decimal or a fraction, if it lies between 0 and 1. */
+function shareOf(text: string): number | undefined {
   const [above, below = "1"] = text.split("/");
   const value = Number(above) / Number(below);
-  return value <= 1 ? value : undefined;
+  return value >= 0 && value <= 1 ? value : undefined;
 }
 
-export function Constants({ known, set, change }: Props) {
+export function Constants({ known, project: { tabs, constants: set }, change }: Props) {
+  const declared = declarations(tabs[0].text ?? "");
   const values = new Map([...known, ...set]);
   if (values.size === 0) return null;
   const assign = (name: string, value?: string) =>
@@ -33,6 +34,7 @@ export function Constants({ known, set, change }: Props) {
           key={name}
           name={name}
           value={value}
+          isDecimal={/=\s*[01]\.\d/.test(declared.get(name) ?? "")}
           isSet={set.some(([other]) => other === name)}
           assign={(value) => assign(name, value)}
         />
@@ -44,13 +46,18 @@ export function Constants({ known, set, change }: Props) {
 interface FieldProps {
   name: string;
   value: string;
+  /** Whether the spec writes it with a point, as in `0.0`. */
+  isDecimal: boolean;
   isSet: boolean;
   /** Without a value, the spec's own counts again. */
   assign(value?: string): void;
 }
 
-function Field({ name, value, isSet, assign }: FieldProps) {
-  const share = probability(value);
+function Field({ name, value, isDecimal, isSet, assign }: FieldProps) {
+  // 0 and 1 may be counts, but a slider does not go away when it gets there.
+  const share = shareOf(value);
+  const hasSlider = useRef(false);
+  hasSlider.current = share !== undefined && (hasSlider.current || isDecimal || /[./e]/.test(value));
   const onInput = (event: { currentTarget: HTMLInputElement }) => assign(event.currentTarget.value);
   const field = { type: "text", value, spellcheck: false, autocomplete: "off", onInput } as const;
   const checkbox = {
@@ -64,7 +71,7 @@ function Field({ name, value, isSet, assign }: FieldProps) {
         <code>{name}</code>
         <input {...(value === "true" || value === "false" ? checkbox : field)} />
       </label>
-      {share !== undefined && (
+      {hasSlider.current && (
         <input
           type="range"
           aria-label={`Slider for ${name}`}

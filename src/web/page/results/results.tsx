@@ -77,7 +77,7 @@ export function ResultsPane({ project, change, input, answers }: Props) {
           {isBusy ? "Stop" : "Run"}
         </button>
       </div>
-      <Constants known={known.current} set={project.constants} change={change} />
+      <Constants known={known.current} project={project} change={change} />
       <div
         key={task}
         class={`panel ${task}-panel${isStale ? " stale" : ""}`}
@@ -85,7 +85,7 @@ export function ResultsPane({ project, change, input, answers }: Props) {
         role="tabpanel"
         aria-label={TABS.find(({ id }) => id === task)?.title}
         aria-busy={run.isBusy}
-        inert={isStale}
+        inert={isStale && task !== "answers"}
         // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
         tabIndex={0}
       >
@@ -96,7 +96,9 @@ export function ResultsPane({ project, change, input, answers }: Props) {
         )}
         {run.isBusy && !(task === "answers" ? results?.loaded : isStale) && <p class="empty">Working…</p>}
         <Diagnostics all={results?.errors.spec ?? results?.errors.report ?? results?.errors.files} />
-        {results && task === "answers" && <Answers results={results} until={project.until} change={change} />}
+        {results && task === "answers" && (
+          <Answers isStale={isStale} results={results} until={project.until} change={change} />
+        )}
         {results?.report && <Report html={results.report.html} spec={results.input.spec} />}
         {results?.files && <GeneratedFiles {...results.files} />}
       </div>
