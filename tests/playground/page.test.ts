@@ -22,6 +22,7 @@ test("links", async (t) => {
   await page.getByLabel("p", { exact: true }).fill("0.25");
   await the.settled(page);
   assert.deepEqual(await the.overview(page), ["Checks: 1 number", "Audit: 1 violation"]);
+  assert.match(await the.results(page).innerText(), /Not taken for a log: staff.csv/);
   await the.press(page, "Share");
   const link = await page.getByLabel("Address").inputValue();
 

@@ -24,7 +24,8 @@ function Shared({ link: { address, carried, leftOut }, close }: { link: Link; cl
     <section class="notice value" aria-label="Link">
       <p>
         This link holds {listed(carried)}.
-        {leftOut.length > 0 && ` It leaves out ${listed(leftOut)}: a link never holds a log or a large file.`}
+        {leftOut.length > 0 &&
+          ` It leaves out ${listed(leftOut)}, as it does any log, table or large file, and any file that the spec has not read.`}
       </p>
       <input
         type="text"

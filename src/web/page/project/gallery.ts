@@ -56,7 +56,7 @@ export const GALLERY: Entry[] = [
   {
     id: "privacy",
     title: "Differential privacy",
-    hint: "Randomised response, with its exact epsilon. Change a coin's 0.5, and see the bound give way.",
+    hint: "Randomised response, with its exact epsilon. Change the last 0.5 to 0.4, and the bound gives way.",
     files: ["survey.spec"],
   },
   {

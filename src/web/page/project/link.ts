@@ -1,12 +1,22 @@
 // A spec in the fragment of an address, which a browser sends to no server.
 
 import { fromBase64, gunzip, gzip, head, toBase64 } from "../parts/bytes";
-import { isSpecName, newProject, type Project, plainPath, sourceTabs, type Tab } from "./project";
+import {
+  isSpecName,
+  newProject,
+  type Project,
+  plainPath,
+  quotedPaths,
+  sourceTabs,
+  type Tab,
+} from "./project";
 
 export const FRAGMENT = "#spec=";
 /** Includes and graphs go along while the fragment stays below this. */
 const LONGEST_WITH_FILES = 32_000;
-const LARGEST_UNPACKED = 8 << 20;
+/** Anyone can write a link, and no link may be too much for the page to draw. */
+const LARGEST_UNPACKED = 4 << 20;
+const MOST_PAIRS = 1000;
 
 type Pairs = [string, string][];
 
@@ -26,7 +36,8 @@ export async function linkTo(project: Project): Promise<Link> {
   const [spec] = project.tabs;
   const carried = [spec];
   // A spec that is only beside this one may be about something else.
-  const wanted = sourceTabs(project).filter((tab) => tab !== spec && project.sources.includes(tab.name));
+  const named = quotedPaths(project.tabs);
+  const wanted = sourceTabs(project).filter((tab) => tab !== spec && named.has(tab.name));
   const includesFirst = wanted.toSorted((a, b) => Number(isSpecName(b.name)) - Number(isSpecName(a.name)));
   for (const tab of includesFirst.filter((tab) => tab.text !== undefined)) {
     if ((await fragment([...carried, tab], project.constants)).length <= LONGEST_WITH_FILES)
@@ -42,7 +53,7 @@ export async function linkTo(project: Project): Promise<Link> {
 function isPairs(value: unknown): value is Pairs {
   const isPair = (each: unknown) =>
     Array.isArray(each) && each.length === 2 && each.every((part) => typeof part === "string");
-  return Array.isArray(value) && value.every(isPair);
+  return Array.isArray(value) && value.length <= MOST_PAIRS && value.every(isPair);
 }
 
 /** Nothing if the link is broken. */

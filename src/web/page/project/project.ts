@@ -53,7 +53,7 @@ export function quotedPaths(tabs: Tab[]): Set<string> {
   const specs = tabs.filter((tab, at) => at === 0 || isSpecName(tab.name));
   const paths = specs.flatMap(({ name, text = "" }) => {
     const folder = name.slice(0, name.lastIndexOf("/") + 1);
-    const found = [...text.matchAll(/\/\/.*|\/\*[\s\S]*?(?:\*\/|$)|"((?:[^"\\\n]|\\.)*)"/g)];
+    const found = [...text.matchAll(/\/\/.*|\/\*[\s\S]*?(?:\*\/|$)|"((?:[^"\\\n]|\\.){0,4096})"?/g)];
     return found.flatMap(([, path]) => (path ? plainPath(path.startsWith("/") ? path : folder + path) : []));
   });
   return new Set(paths);

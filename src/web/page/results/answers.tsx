@@ -43,17 +43,15 @@ function Remedy({ repair, isStale, change }: { repair: Repair } & Pick<Props, "i
 interface Props {
   results: Results;
   isStale: boolean;
-  until: string;
+  project: Project;
   change: Projects["change"];
 }
 
-export function Answers({ results, isStale, until, change }: Props) {
+export function Answers({ results, isStale, project, change }: Props) {
   const { loaded, errors, input, repairs, policies, tests, monitors, phase, crash } = results;
   if (!loaded) return null;
   const hasLog = input.logs.length > 0;
-  const audit = (
-    <Audit results={results} until={until} setUntil={(until) => change((open) => ({ ...open, until }))} />
-  );
+  const audit = <Audit results={results} project={project} change={change} />;
   const asksNothing = loaded.checks.length === 0 && !policies && !monitors && !errors.audit;
   return (
     <>

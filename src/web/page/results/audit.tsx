@@ -1,6 +1,8 @@
 import type { Sample } from "../engine/messages";
 import type { Results } from "../engine/run";
 import { listed } from "../parts/words";
+import { type Project, roles, sourceTabs } from "../project/project";
+import type { Projects } from "../project/projects";
 import { Diagnostics, PlaceLink } from "./diagnostics";
 
 /** In socc's words, with the monitor and its values in bold. */
@@ -43,12 +45,16 @@ function Findings({ sample, word, tone }: { sample: Sample; word: string; tone: 
 
 interface Props {
   results: Results;
-  until: string;
-  setUntil(until: string): void;
+  project: Project;
+  change: Projects["change"];
 }
 
-export function Audit({ results: { input, monitors, audit, errors }, until, setUntil }: Props) {
+export function Audit({ results: { input, monitors, audit, errors }, project, change }: Props) {
   if (input.logs.length === 0 && !monitors && !errors.audit) return null;
+  const setUntil = (until: string) => change((open) => ({ ...open, until }));
+  // Whoever has dropped one of these as a log must not take the audit for its audit.
+  const [sources, roleOf] = [sourceTabs(project), roles(project.tabs)];
+  const aside = project.tabs.filter((tab) => roleOf(tab) === "named" && !sources.includes(tab));
   return (
     <section aria-label="Audit">
       <h2>{input.logs.length > 0 ? `Audit of ${listed(input.logs)}` : "Audit"}</h2>
@@ -59,12 +65,17 @@ export function Audit({ results: { input, monitors, audit, errors }, until, setU
       ) : (
         <label class="setting">
           The log is complete{" "}
-          <select value={until} onChange={({ currentTarget }) => setUntil(currentTarget.value)}>
+          <select value={project.until} onChange={({ currentTarget }) => setUntil(currentTarget.value)}>
             <option value="">up to an unknown time</option>
             <option value="end">to its last record (--until end)</option>
             <option value="now">to this moment (--until now)</option>
           </select>
         </label>
+      )}
+      {aside.length > 0 && (
+        <p class="quiet">
+          Not taken for a log: {listed(aside.map((tab) => tab.name))}. A file's tab can change that.
+        </p>
       )}
       <Diagnostics
         all={[errors.audit, monitors?.diagnostics, audit?.diagnostics].flatMap((all) => all ?? [])}

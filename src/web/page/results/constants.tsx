@@ -4,6 +4,8 @@ import { useRef } from "preact/hooks";
 import { declarations, type Project } from "../project/project";
 import type { Projects } from "../project/projects";
 
+const MOST_FIELDS = 200;
+
 interface Props {
   /** As they were when the spec last loaded. */
   known: [string, string][];
@@ -20,7 +22,7 @@ function shareOf(text: string): number | undefined {
 
 export function Constants({ known, project: { tabs, constants: set }, change }: Props) {
   const declared = declarations(tabs[0].text ?? "");
-  const values = new Map([...known, ...set]);
+  const values = new Map([...known.slice(0, MOST_FIELDS), ...set]);
   if (values.size === 0) return null;
   const assign = (name: string, value?: string) =>
     change((open) => {

@@ -97,7 +97,7 @@ export function ResultsPane({ project, change, input, answers }: Props) {
         {run.isBusy && !(task === "answers" ? results?.loaded : isStale) && <p class="empty">Working…</p>}
         <Diagnostics all={results?.errors.spec ?? results?.errors.report ?? results?.errors.files} />
         {results && task === "answers" && (
-          <Answers isStale={isStale} results={results} until={project.until} change={change} />
+          <Answers isStale={isStale} results={results} project={project} change={change} />
         )}
         {results?.report && <Report html={results.report.html} spec={results.input.spec} />}
         {results?.files && <GeneratedFiles {...results.files} />}
