@@ -105,7 +105,7 @@ test("every example gives the command's answers, audit and policies", async (t) 
     const folder = await the.drop(t, page, {
       "links.txt": links.join(""),
       "wide.spec": `network n from "links.txt" undirected; message m; post m from n0 to n0@n;
-        rules for agents - n0 { when received m { chance 0.05: send m to self@n; } }
+        rules for agents - n0 { when received m { chance 0.3: send m to self@n; } }
         check reach: P>=0.9 [ F n77 received m ];
         var b: bool ~ chance 0.5; var y: 0..1099511627776;
         program p { if b { y := 1099511627776; } else { y := 5; } }
