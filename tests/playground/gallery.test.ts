@@ -81,6 +81,11 @@ test("every example gives the command's answers, audit and policies", async (t) 
     await the.settled(page);
     assert.match(await the.editor(page).innerText(), /mute mirror;/);
     assert.match(await the.answers(page), /^gripe.leak: holds/);
+    page.once("dialog", (dialog) => dialog.accept());
+    await the.press(page, "Restore");
+    await the.settled(page);
+    assert.doesNotMatch(await the.editor(page).innerText(), /mute/);
+    assert.match(await the.answers(page), /^gripe.leak: fails/);
   });
 
   await t.test("a slider sets a probability, until its declaration is edited", async () => {

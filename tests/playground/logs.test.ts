@@ -52,6 +52,21 @@ test("logs", async (t) => {
     await page.locator("#source .cm-lineNumbers").getByText("300002").waitFor();
   });
 
+  await t.test("a typed tab can hold waivers, and a spec's tests run", async (t) => {
+    const [late, spec] = [the.fixture("audit/late.csv"), the.fixture("audit/gdpr.spec")];
+    await the.drop(t, page, { "erasure.spec": spec, "late.csv": late, "march.csv": late });
+    await page.getByLabel("The log is complete").selectOption("end");
+    await the.settled(page);
+    assert.match((await the.overview(page)).join(), /^Tests: passed,Audit: 1 violation/);
+    page.once("dialog", (dialog) => dialog.accept("waivers.csv"));
+    await the.press(page, "New tab");
+    await page.getByLabel("This is").selectOption("waivers");
+    await the.write(page, "monitor,key,until,reason\nerasure,ann,2999-01-01,legal hold\n");
+    await the.settled(page);
+    assert.match((await the.overview(page)).join(), /^Tests: passed,Audit: no violation found/);
+    assert.match((await the.findings(page)).join(), /waived: legal hold/);
+  });
+
   await t.test("Parquet is refused by name", async (t) => {
     await the.drop(t, page, { "paid.spec": SPEC, "events.parquet": "PAR1\x15\0\x15\0\0\0\0\0PAR1" });
     assert.deepEqual(await the.overview(page), ["Audit: error"]);

@@ -38,15 +38,16 @@ test("errors and crashes", async (t) => {
 
   await t.test("an edit fades the old results at once", async () => {
     await recovers();
-    const faded = page.evaluate(
-      () =>
-        new Promise((resolve) => {
-          const panel = document.querySelector("#result") as Element;
-          new MutationObserver(() => resolve(panel.className)).observe(panel, { attributes: true });
-        }),
-    );
+    const seen = await the.results(page).evaluateHandle((panel) => {
+      const classes: string[] = [];
+      new MutationObserver(() => classes.push(panel.className)).observe(panel, { attributes: true });
+      return classes;
+    });
     await page.keyboard.type(" ");
-    assert.match(String(await faded), /stale/);
+    await the.settled(page);
+    const classes = await seen.jsonValue();
+    assert.match(classes[0] ?? "", /stale/);
+    assert.doesNotMatch(classes.at(-1) ?? "", /stale/);
   });
 
   await t.test("Stop ends an endless check, and the next one works", async () => {

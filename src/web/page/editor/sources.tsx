@@ -76,12 +76,14 @@ export function Sources({ project, change, chosen, choose, marks, target, addFil
           chosen={name}
           choose={choose}
         />
-        <button type="button" class="plain" onClick={add}>
-          New tab
-        </button>
-        <button type="button" class="plain" onClick={() => picker.current?.click()}>
-          Open files
-        </button>
+        <div>
+          <button type="button" class="plain" onClick={add}>
+            New tab
+          </button>
+          <button type="button" class="plain" onClick={() => picker.current?.click()}>
+            Open files
+          </button>
+        </div>
         <input
           type="file"
           multiple

@@ -39,8 +39,10 @@ function audit({ audit, errors, input, monitors }: Results): Line | undefined {
     failed: counted(audit.violations, "violation"),
     unknown: "in doubt",
   }[audit.status];
-  const pending = audit.pending.count > 0 ? `, ${audit.pending.count.toLocaleString("en")} pending` : "";
-  return [TONES[audit.status], words + pending];
+  const others = (["pending", "waived"] as const)
+    .filter((kind) => audit[kind].count > 0)
+    .map((kind) => counted(audit[kind].count, kind, kind));
+  return [TONES[audit.status], [words, ...others].join(", ")];
 }
 
 export function Overview({ results }: { results: Results }) {
