@@ -2,6 +2,8 @@
 
 cd "$(dirname "$0")/.."
 tools=$PWD/.tools
+built=${CARGO_TARGET_DIR:-target}
+[[ $built == /* ]] || built=$PWD/$built
 
 # python_tools NAME: installs scripts/requirements-NAME.txt into .tools/NAME, unless it is there.
 python_tools() {
@@ -32,4 +34,17 @@ install_wheel() {
     "$1/bin/maturin" build --quiet --out "$1/wheel" "${@:2}"
     wheel=$(echo "$1"/wheel/*.whl)
     "$1/bin/pip" install --quiet --disable-pip-version-check --force-reinstall "$wheel"
+}
+
+# Installs the playground's locked npm packages, unless they are there.
+page_tools() {
+    local folder=src/web/page
+    cmp --silent $folder/package-lock.json $folder/node_modules/stamp && return
+    if ! command -v npm >/dev/null; then
+        echo "the playground needs Node.js 20 or later with npm" >&2
+        exit 2
+    fi
+    echo "installing $folder/package-lock.json" >&2
+    npm --prefix $folder ci --loglevel error --ignore-scripts --no-audit --no-fund >&2
+    cp $folder/package-lock.json $folder/node_modules/stamp
 }

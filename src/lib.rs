@@ -46,6 +46,8 @@ mod python;
 mod report;
 mod spec;
 mod syntax;
+#[cfg(feature = "web")]
+mod web;
 
 pub use api::{
     Answer, Audit, Cancel, ChangeKinds, CheckOptions, Clock, CompileOptions, Compiled, Coverage,

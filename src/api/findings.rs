@@ -29,7 +29,7 @@ impl<T> Findings<T> {
 }
 
 impl Status {
-    /// What these answers come to together.
+    /// What these answers come to together, as the exit code of `socc check` tells it.
     pub fn of(answers: &[Answer]) -> Status {
         Status::worst(answers.iter().map(|answer| answer.verdict.status()))
     }
