@@ -121,13 +121,15 @@ fn the_front_ends_use_only_the_api() {
     }
 }
 
-/// Public items are at the crate's root, or in `results` and `environment`.
+/// Public items are at the crate's root, or in one of its public modules.
 #[test]
-fn the_playground_uses_only_public_items() {
-    for file in rust_files(&root().join("src/web")) {
-        let tops = used_paths(&file).into_iter().map(|mut path| path.remove(0));
-        let modules = tops.filter(|top| top.starts_with(char::is_lowercase));
-        let others = modules.filter(|top| !matches!(&**top, "web" | "results" | "environment"));
-        assert_eq!(Vec::from_iter(others), [""; 0], "{}", file.display());
+fn the_bindings_use_only_public_items() {
+    for own in ["python", "web"] {
+        for file in rust_files(&root().join("src").join(own)) {
+            let tops = used_paths(&file).into_iter().map(|mut path| path.remove(0));
+            let is_module = |top: &String| root().join("src").join(top).is_dir() || top == "spec";
+            let others = tops.filter(|top| top != own && is_module(top));
+            assert_eq!(Vec::from_iter(others), [""; 0], "{}", file.display());
+        }
     }
 }
