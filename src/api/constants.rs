@@ -9,6 +9,8 @@ impl Spec {
     /// ```
     /// let spec = socc::Spec::load("fixtures/leak3_reposts.spec", &[("p", "1/2")])?;
     /// assert_eq!(spec.constants(), [("polite", "false"), ("p", "0.5")]);
+    /// let spec = socc::Spec::parse("net.spec", "const keep = 7d; const due = 1month;", &[])?;
+    /// assert_eq!(spec.constants(), [("keep", "7d"), ("due", "1month")]);
     /// # Ok::<(), socc::Error>(())
     /// ```
     pub fn constants(&self) -> Vec<(&str, &str)> {

@@ -168,6 +168,17 @@ impl Spec {
         &self.inner.dependencies
     }
 
+    /// The files that it names and that are read only when its monitors or tests run.
+    pub fn later_dependencies(&self) -> Vec<PathBuf> {
+        let (model, folder) = (&self.inner.model, self.dependencies()[0].parent());
+        let of_tests = model
+            .tests
+            .iter()
+            .flat_map(|test| test.logs.iter().chain(test.tables.iter().map(|(_, file)| file)));
+        let all = model.tables.iter().map(|table| &table.file).chain(of_tests);
+        all.map(|file| folder.unwrap_or(Path::new("")).join(file)).collect()
+    }
+
     /// The file's name without folders or `.spec`.
     pub fn stem(&self) -> &str {
         &self.inner.stem

@@ -15,7 +15,7 @@ pub enum Value<'a> {
     Truth(bool),
     /// A whole number.
     Integer(i64),
-    /// One that is not finite counts as missing.
+    /// NaN counts as missing.
     Float(f64),
     /// Any other number, as JSON spells it.
     Number(String),
@@ -29,7 +29,7 @@ pub enum Value<'a> {
     Date(i64),
     /// Nanoseconds since 1970 in UTC.
     Instant(i128),
-    /// The same on a clock whose zone is not known.
+    /// The same on a clock whose zone is not known. A column of midnights is read as dates.
     LocalTime(i128),
     /// Nanoseconds since midnight.
     TimeOfDay(i64),
@@ -37,6 +37,19 @@ pub enum Value<'a> {
     List(Vec<Value<'a>>),
     /// Its members, each with its name.
     Object(Vec<(String, Value<'a>)>),
+}
+
+impl From<f32> for Value<'_> {
+    /// By way of its own shortest spelling, so that 0.1 stays 0.1. Where it cannot tell whole numbers
+    /// apart, it is spelt so that an id which has lost digits draws its doubt.
+    fn from(number: f32) -> Self {
+        if number.is_finite() && number.abs() > 2f32.powi(24) {
+            let text = format!("{number:E}");
+            let (digits, power) = text.split_once('E').unwrap_or_default();
+            return Value::Number(format!("{digits}E+{power:0>2}"));
+        }
+        number.to_string().parse().map_or(Value::Missing, Value::Float)
+    }
 }
 
 /// A table that is read column by column. A row's number, counted from 1, stands for its line.
@@ -121,7 +134,7 @@ pub struct Graph {
     pub edges: Edges,
     /// The attributes of each node in turn, if there are any.
     pub node_attributes: Records,
-    /// The same for the links, which `chance "NAME"` reads.
+    /// The same for the links. They may give a chance, or make a link two-way as a file's `type` does.
     pub link_attributes: Records,
 }
 

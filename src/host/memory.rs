@@ -10,7 +10,7 @@ use std::time::{Duration, SystemTime};
 use crate::base::data::{Frame, Graph};
 use crate::base::host::{Host, Metadata};
 use crate::base::source::Loader;
-use crate::input::log::typed::block::Csv;
+use crate::input::log::typed::csv::Csv;
 
 /// A host that has only the files that it is given. It starts no thread and no other program, and
 /// takes only the time from the machine.

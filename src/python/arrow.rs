@@ -106,8 +106,13 @@ fn values<'a>(array: &'a dyn Array, field: &'a Field) -> Result<Box<dyn Values<'
             ))
         }};
     }
-    // By way of its own shortest spelling, so that 0.1 stays 0.1.
-    let widened = |number: f32| number.to_string().parse().map_or(Value::Missing, Value::Float);
+    // Such a type keeps its values in a code of its own, as a period of pandas does.
+    if let Some(name) = field
+        .extension_type_name()
+        .filter(|it| !["arrow.uuid", "arrow.json", "arrow.bool8"].contains(it))
+    {
+        return Err(unsupported(name));
+    }
     Ok(match array.data_type() {
         DataType::Null => Box::new(|_: usize| Value::Missing),
         DataType::Boolean => each!(array.as_boolean(), |it, at| Value::Truth(it.value(at))),
@@ -123,10 +128,10 @@ fn values<'a>(array: &'a dyn Array, field: &'a Field) -> Result<Box<dyn Values<'
             number.try_into().map_or_else(|_| Value::Number(number.to_string()), Value::Integer)
         }),
         DataType::Float16 => {
-            each!(array.as_primitive::<Float16Type>(), |it, at| widened(it.value(at).to_f32()))
+            each!(array.as_primitive::<Float16Type>(), |it, at| it.value(at).to_f32().into())
         }
         DataType::Float32 => {
-            each!(array.as_primitive::<Float32Type>(), |it, at| widened(it.value(at)))
+            each!(array.as_primitive::<Float32Type>(), |it, at| it.value(at).into())
         }
         DataType::Float64 => {
             each!(array.as_primitive::<Float64Type>(), |it, at| Value::Float(it.value(at)))
@@ -195,10 +200,11 @@ fn values<'a>(array: &'a dyn Array, field: &'a Field) -> Result<Box<dyn Values<'
     })
 }
 
-fn unsupported(kind: &DataType) -> String {
+fn unsupported(kind: impl std::fmt::Display) -> String {
     format!("socc does not read the type {kind}")
 }
 
+#[inline]
 fn text(text: &str) -> Value<'_> {
     Value::Text(text.into())
 }

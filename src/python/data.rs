@@ -21,6 +21,19 @@ pub struct Frame(pub Arc<dyn data::Frame>);
 #[pyclass(frozen, module = "socc._native")]
 pub struct Graph(pub Arc<data::Graph>);
 
+/// What `plain` gives for a date with a time.
+#[pyclass(frozen, module = "socc._native")]
+pub struct Time(Value<'static>);
+
+#[pymethods]
+impl Time {
+    #[new]
+    fn new(seconds: i64, nanoseconds: u32, is_utc: bool) -> Time {
+        let time = i128::from(seconds) * 1_000_000_000 + i128::from(nanoseconds);
+        Time(if is_utc { Value::Instant(time) } else { Value::LocalTime(time) })
+    }
+}
+
 #[pymethods]
 impl Frame {
     /// From what `__arrow_c_stream__` gave. Nothing is copied.
@@ -52,6 +65,8 @@ impl Frame {
             Value::Truth(truth) => truth.into_bound_py_any(py),
             Value::Integer(number) => number.into_bound_py_any(py),
             Value::Float(number) => number.into_bound_py_any(py),
+            // Such a float has lost digits, and its spelling draws the doubt.
+            Value::Number(digits) if digits.contains('E') => digits.into_bound_py_any(py),
             Value::Number(digits) => py.import("json")?.call_method1("loads", (digits,)),
             Value::Text(text) => text.into_bound_py_any(py),
             _ => Err(PyValueError::new_err("it holds neither numbers nor texts")),
@@ -127,6 +142,8 @@ fn value(object: &Bound<PyAny>, plain: &Bound<PyAny>, depth: usize) -> PyResult<
         Value::Float(number.value())
     } else if let Ok(bytes) = object.cast::<PyBytes>() {
         Value::Bytes(bytes.as_bytes().to_vec().into())
+    } else if let Ok(time) = object.cast::<Time>() {
+        time.get().0.clone()
     } else if let Ok(dict) = object.cast::<PyDict>() {
         Value::Object(members(dict, plain, depth)?)
     } else if object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>() {

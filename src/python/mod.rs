@@ -47,7 +47,7 @@ mod native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use super::data::{Frame, Graph};
+    use super::data::{Frame, Graph, Time};
     #[pymodule_export]
     use super::files::Files;
     #[pymodule_export]

@@ -77,6 +77,10 @@ impl Spec {
         self.0.text()
     }
 
+    fn files(&self) -> Vec<PathBuf> {
+        [self.0.dependencies(), &self.0.later_dependencies()].concat()
+    }
+
     fn checks(&self) -> Vec<&str> {
         self.0.checks()
     }

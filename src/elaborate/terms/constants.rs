@@ -182,6 +182,10 @@ pub fn finish_constants(cx: &mut Evaluator) {
             Ok(Value::Agents(members)) => {
                 Some(listed(members.iter().map(|&each| &cx.model.agents[each].name)))
             }
+            Ok(Value::Duration(length)) if length.is_integer() => {
+                length.to_integer().try_into().ok().map(number::show_duration)
+            }
+            Ok(Value::Period(period)) => Some(period.to_string()),
             Ok(value) => {
                 let ranges = cx.model.parameters.iter().filter(|each| each.is_ranged());
                 let mut range = ranges.filter(|each| each.name == name.text).map(|each| {

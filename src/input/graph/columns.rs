@@ -63,6 +63,12 @@ const DIRECTIONS: [(&str, DirectionReader); 5] = [
     ("type", Direction::named),
 ];
 
+/// Those of them that a header has, by position.
+pub fn directions(header: &[String]) -> impl Iterator<Item = (usize, DirectionReader)> {
+    let place = |name: &str| header.iter().position(|cell| simplified(cell) == name);
+    DIRECTIONS.iter().filter_map(move |&(name, read)| Some((place(name)?, read)))
+}
+
 fn is_two_way(flag: &str) -> Option<Direction> {
     truth(flag).map(|is_so| if is_so { Direction::Both } else { Direction::Forward })
 }
@@ -99,8 +105,7 @@ impl Columns {
             let message = "both ends of a link are in the same column".into();
             return Err(with_columns(header, message).help(words.name_the_columns));
         }
-        let directions = DIRECTIONS.iter().filter_map(|&(name, read)| Some((place(name)?, read)));
-        let directions = directions.filter(|&(at, _)| at != from && at != to).collect();
+        let directions = directions(header).filter(|&(at, _)| at != from && at != to).collect();
         Ok(Columns { from, to, chance, directions })
     }
 

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use super::attributes::Attributes;
 use super::builder::{Builder, Link};
-use super::{Graph, GraphKind, GraphOptions, direction, shapes};
+use super::direction::{self, Direction};
+use super::{Graph, GraphKind, GraphOptions, columns, shapes};
 use crate::base::data::{self, Edges, Frame, Records};
 use crate::base::diagnostic::codes::graph::GRAPH_OPTION;
 use crate::base::diagnostic::codes::input::{BAD_GRAPH_FILE, BAD_LINK};
@@ -31,10 +32,14 @@ pub fn read(path: &Path, graph: &data::Graph, options: &GraphOptions) -> Result<
     let column = options.chance_column.as_ref().filter(|_| !graph.links.is_empty());
     let column =
         column.map(|name| chance_column(path, &graph.link_attributes, name)).transpose()?;
+    let directions = Vec::from_iter(columns::directions(&graph.link_attributes.columns()));
     for (row, &[from, to]) in graph.links.iter().enumerate() {
         let chance =
             column.map(|it| builder.chances.index_of(&cell(&graph.link_attributes, it, row)));
-        let is_undirected = graph.edges == Edges::Both;
+        let says_both = |&(at, read): &(usize, fn(&str) -> _)| {
+            read(&cell(&graph.link_attributes, at, row)) == Some(Direction::Both)
+        };
+        let is_undirected = graph.edges == Edges::Both || directions.iter().any(says_both);
         let added = chance
             .transpose()
             .and_then(|chance| builder.link(Link { from, to, chance, is_undirected }));

@@ -112,6 +112,31 @@ impl Batch {
         self.point(wanted, record, kind, start..start + value.len());
     }
 
+    /// Gives the records that are still to come a field's values, in turn. `spell` appends one.
+    #[inline(always)]
+    pub(super) fn put_column<T>(
+        &mut self,
+        wanted: Match,
+        values: &[T],
+        mut spell: impl FnMut(&T, &mut Vec<u8>) -> Kind,
+    ) {
+        let (text, column, mut present) = (&mut self.text, &mut self.columns[wanted.field], 0);
+        text.truncate(text.len() - PADDING);
+        for (record, (value, slot)) in values.iter().zip(&mut column.slots).enumerate() {
+            let start = text.len();
+            let kind = spell(value, text).refined(&text[start..]);
+            present |= u64::from(start < text.len()) << record;
+            *slot = Slot {
+                start: start as u32,
+                end: text.len() as u32,
+                kind,
+                is_exact: wanted.is_exact,
+            };
+        }
+        column.present = present;
+        text.extend_from_slice(&[0; PADDING]);
+    }
+
     /// Copies bytes to the end of the text, and gives their start.
     #[inline(always)]
     pub(super) fn append(&mut self, bytes: &[u8]) -> usize {

@@ -66,13 +66,10 @@ impl Use {
         batch: &mut Batch,
     ) -> Scanned<()> {
         let record = batch.size();
-        let kind = match batch.text[at.clone()] {
-            [] => return Ok(()),
-            [b'[', .., b']'] if !matches!(kind, Kind::Text | Kind::List) => {
-                Kind::of_cell_in_brackets(&batch.text[at.clone()], kind)
-            }
-            _ => kind,
-        };
+        if at.is_empty() {
+            return Ok(());
+        }
+        let kind = kind.refined(&batch.text[at.clone()]);
         if let Some(wanted) = self.whole {
             if !batch.has_as_good(wanted, record) {
                 batch.point(wanted, record, kind, at.clone());

@@ -42,7 +42,7 @@ use documents::Documents;
 use lines::{Lines, Logfmt, Pattern};
 use names::Names;
 use rows::Rows;
-use typed::block::sample;
+use typed::csv::line_of;
 use typed::{FrameRows, Opened, Typed};
 
 /// One way of reading the records of a file.
@@ -227,7 +227,10 @@ impl<'a> Log<'a> {
         if header.iter().all(String::is_empty) {
             self.contents.blank_files.push(name.display().to_string());
         } else if let Some(time_field) = self.time_field.take() {
-            self.find_dates(name, (&sample(header, &first()), &Shape::default()), time_field);
+            let mut first = first();
+            first.resize(header.len(), String::new());
+            let start = line_of(header) + &line_of(&first);
+            self.find_dates(name, (&start, &Shape::default()), time_field);
         }
     }
 

@@ -41,6 +41,17 @@ impl Kind {
         ]
     };
 
+    /// A cell in brackets has a kind of its own.
+    #[inline(always)]
+    pub(super) fn refined(self, text: &[u8]) -> Kind {
+        match text {
+            [b'[', .., b']'] if !matches!(self, Kind::Text | Kind::List) => {
+                Kind::of_cell_in_brackets(text, self)
+            }
+            _ => self,
+        }
+    }
+
     /// The kind of a cell that starts with `[` and ends with `]`, as `[INFO] ready [ok]` does too.
     pub(super) fn of_cell_in_brackets(cell: &[u8], otherwise: Kind) -> Kind {
         let inner = &cell[1..cell.len() - 1];

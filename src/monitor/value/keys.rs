@@ -80,12 +80,17 @@ pub fn folded(text: &[u8]) -> String {
     String::from_utf8_lossy(unpadded(text.as_bytes())).into_owned()
 }
 
-/// Without the zeros before a whole number, or after a fraction.
+/// Without the zeros before a whole number or after a fraction, or the midnight after a date.
 #[inline(always)]
 pub fn unpadded(text: &[u8]) -> &[u8] {
     match text {
         [b'0', ..] if text.iter().all(u8::is_ascii_digit) => {
             &text[text.iter().position(|&digit| digit != b'0').unwrap_or(text.len() - 1)..]
+        }
+        [_, _, _, _, b'-', _, _, b'-', _, _, b' ' | b'T' | b't', time @ ..]
+            if matches!(time.strip_prefix(b"00:00:00"), Some(b"" | b"Z" | b"z" | b"+00:00")) =>
+        {
+            &text[..10]
         }
         _ => plain(text),
     }

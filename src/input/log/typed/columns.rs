@@ -11,8 +11,8 @@ use crate::input::log::{Batch, Kind};
 
 pub struct Columns {
     pub names: Vec<String>,
-    /// Those that are read, with their positions.
-    used: Vec<(usize, Use)>,
+    /// Those that are read, with their positions. Those that no path looks into come first.
+    pub used: Vec<(usize, Use)>,
     paths: PathReader,
 }
 
@@ -37,16 +37,17 @@ impl Columns {
         self.used.iter().flat_map(|(_, usage)| usage.fields()).collect()
     }
 
-    /// `cell` is given a column's place among those that are read, and among all. It says where in
-    /// the batch's text the value lies.
+    /// Reads the used columns from the `first` on. `cell` is given a column's place among those that
+    /// are used, and among all. It says where in the batch's text the value lies.
     #[inline]
     pub fn add_record(
         &mut self,
+        first: usize,
         (path, line): (&Path, usize),
         batch: &mut Batch,
         mut cell: impl FnMut(usize, usize, &mut Batch) -> Result<(Kind, Range<usize>)>,
     ) -> Result<()> {
-        for (column, (position, usage)) in self.used.iter().enumerate() {
+        for (column, (position, usage)) in self.used.iter().enumerate().skip(first) {
             let read = cell(column, *position, batch).and_then(|(kind, at)| {
                 usage.read_in_place(at, kind, &mut self.paths, batch).map_err(|flaw| flaw.error())
             });

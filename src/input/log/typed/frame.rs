@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Columns;
-use super::block::Block;
+use super::frame_column::FrameColumn;
 use super::spelling::spelt;
 use crate::base::data::Frame;
 use crate::base::diagnostic::codes::input::INPUT_TOO_LARGE;
@@ -26,14 +26,16 @@ pub(in crate::input::log) struct FrameRows<'a> {
     /// See `LogFile::of_frame`.
     pace: Bytes<'a>,
     columns: Columns,
+    /// One for each of those that are used.
+    readers: Vec<FrameColumn>,
     next: usize,
-    block: Block,
 }
 
 impl<'a> FrameRows<'a> {
     pub fn new(path: &Path, frame: Arc<dyn Frame>, pace: Bytes<'a>, names: &Names) -> Result<Self> {
         let columns = Columns::new(path, frame.columns(), names)?;
-        Ok(FrameRows { path: path.into(), frame, pace, columns, next: 0, block: Block::default() })
+        let readers = columns.positions().map(|at| FrameColumn::new(&*frame, at)).collect();
+        Ok(FrameRows { path: path.into(), frame, pace, columns, readers, next: 0 })
     }
 }
 
@@ -49,27 +51,42 @@ pub fn first_row(frame: &dyn Frame) -> Vec<String> {
 
 impl RecordSource for FrameRows<'_> {
     fn fill(&mut self, _: &Names, batch: &mut Batch) -> Result<bool> {
-        let FrameRows { path, frame, pace, columns, next, block } = self;
+        let FrameRows { path, frame, pace, columns, readers, next } = self;
         let rows = *next..frame.rows().min(*next + BATCH);
         pace.read_exact(&mut [0; BATCH][..rows.len()]).map_err(|error| unreadable(path, &error))?;
-        block.read(&**frame, columns.positions(), rows.clone()).map_err(|(column, why)| {
-            let message = format!("cannot read the column `{}`: {why}", columns.names[column]);
-            let error = Diagnostic::new(BAD_RECORD, message).on_line(&*path, rows.start + 1, "");
-            error.help("convert it to text, numbers or times")
-        })?;
-        if block.text.len() > BATCH * MAX_RECORD_BYTES {
-            let message = format!("rows here have more than {} MiB each", MAX_RECORD_BYTES >> 20);
-            let error =
-                Diagnostic::new(INPUT_TOO_LARGE, message).on_line(&*path, rows.start + 1, "");
-            return Err(error.help("shorten the values that the rules read"));
-        }
+        let here = |error: Diagnostic| error.on_line(&*path, rows.start + 1, "");
         batch.forget_text();
-        let start = batch.append(&block.text);
-        for (row, line) in (rows.start + 1..=rows.end).enumerate() {
-            columns.add_record((path, line), batch, |column, _, _| {
-                let (kind, at) = block.cell(column, row);
-                Ok((kind, start + at.start..start + at.end))
+        // A column that is just one field goes in at once, which is much quicker than row by row.
+        let (mut nested, mut text) = (Vec::new(), Vec::new());
+        for (reader, (position, usage)) in readers.iter_mut().zip(&columns.used) {
+            let values = reader.read(&**frame, rows.clone()).map_err(|why| {
+                batch.truncate(0);
+                let message =
+                    format!("cannot read the column `{}`: {why}", columns.names[*position]);
+                here(
+                    Diagnostic::new(BAD_RECORD, message)
+                        .help("convert it to text, numbers or times"),
+                )
             })?;
+            match usage.whole.filter(|_| usage.inside.is_empty()) {
+                Some(field) => batch.put_column(field, &values, |it, text| reader.spell(it, text)),
+                None => nested.push(values),
+            }
+        }
+        let first = readers.len() - nested.len();
+        for (row, line) in (rows.start + 1..=rows.end).enumerate() {
+            columns.add_record(first, (path, line), batch, |column, _, batch| {
+                text.clear();
+                let kind = readers[column].spell(&nested[column - first][row], &mut text);
+                let start = batch.append(&text);
+                Ok((kind, start..start + text.len()))
+            })?;
+        }
+        if batch.text.len() > BATCH * MAX_RECORD_BYTES {
+            batch.truncate(0);
+            let message = format!("rows here have more than {} MiB each", MAX_RECORD_BYTES >> 20);
+            let error = Diagnostic::new(INPUT_TOO_LARGE, message);
+            return Err(here(error.help("shorten the values that the rules read")));
         }
         *next = rows.end;
         Ok(rows.end < frame.rows())

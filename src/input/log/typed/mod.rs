@@ -1,11 +1,12 @@
 //! Logs and tables whose rows come with types, and not as text. Whatever gives `TypedRows` can be
 //! one.
 
-pub mod block;
 mod columns;
+pub mod csv;
 #[cfg(feature = "formats")]
 mod files;
 mod frame;
+mod frame_column;
 #[cfg(feature = "formats")]
 mod parquet;
 pub mod spelling;
@@ -132,7 +133,7 @@ impl Typed {
     }
 
     fn add(&mut self, (line, cells): Row, batch: &mut Batch) -> Result<()> {
-        self.columns.add_record((&self.path, line), batch, |_, position, batch| {
+        self.columns.add_record(0, (&self.path, line), batch, |_, position, batch| {
             let cell = cells.iter().find(|(at, _)| *at == position);
             let (kind, text) = cell.map_or(Ok((Kind::Missing, "")), |(_, cell)| cell.spelt())?;
             let start = batch.append(text.as_bytes());

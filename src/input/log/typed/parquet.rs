@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use num_bigint::{BigInt, Sign};
 use parquet::basic::{LogicalType, TimeUnit};
+use parquet::file::metadata::FileMetaData;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
 use parquet::record::reader::RowIter;
@@ -27,6 +28,8 @@ pub struct Parquet {
     names: Vec<String>,
     schema: Type,
     bytes: bytes::Bytes,
+    /// The columns in which pandas has stored periods, as plain counts of days or months.
+    periods: Vec<String>,
     /// The columns that are read, with their positions.
     selected: Vec<(usize, TypePtr)>,
     rows: Option<RowIter<'static>>,
@@ -49,6 +52,7 @@ impl Parquet {
             selected: columns.iter().cloned().enumerate().collect(),
             schema,
             bytes,
+            periods: periods(about),
             rows: Some(RowIter::from_file_into(Box::new(file))),
             count: 0,
             promised,
@@ -74,6 +78,20 @@ impl TypedRows for Parquet {
     fn select(&mut self, columns: &[usize]) -> Result<()> {
         // With no column at all, nothing would bound the number of rows that a footer claims.
         self.selected.retain(|(at, _)| columns.contains(at) || (columns.is_empty() && *at == 0));
+        if let Some((_, column)) = self
+            .selected
+            .iter()
+            .find(|(at, _)| columns.contains(at) && self.periods.contains(&self.names[*at]))
+        {
+            let message = format!(
+                "the column `{}` of `{}` holds periods of pandas",
+                column.name(),
+                self.path.display()
+            );
+            return Err(
+                Diagnostic::new(BAD_PARQUET, message).help("save them as timestamps or as text")
+            );
+        }
         let fields = self.selected.iter().map(|(_, column)| column.clone()).collect();
         let part = Type::group_type_builder(self.schema.name()).with_fields(fields);
         let rows = self.rows.take().filter(|_| !self.selected.is_empty());
@@ -100,6 +118,17 @@ impl TypedRows for Parquet {
             .filter_map(|((_, value), (at, column))| Some((*at, Cell::of(&cell(value, column))?)));
         Ok(Some((self.count, cells.collect())))
     }
+}
+
+fn periods(about: &FileMetaData) -> Vec<String> {
+    let notes = about.key_value_metadata().into_iter().flatten().find(|it| it.key == "pandas");
+    let notes: serde_json::Value =
+        notes.and_then(|it| serde_json::from_str(it.value.as_ref()?).ok()).unwrap_or_default();
+    let name = |column: &serde_json::Value| {
+        column["numpy_type"].as_str()?.starts_with("period[").then_some(())?;
+        column["field_name"].as_str().map(String::from)
+    };
+    notes["columns"].as_array().into_iter().flatten().filter_map(name).collect()
 }
 
 fn damaged(path: &Path, cause: &str) -> Diagnostic {
@@ -129,8 +158,6 @@ fn cell<'a>(field: &'a Field, column: &Type) -> Value<'a> {
         }
         _ => Value::Instant(Time::from(count) * unit),
     };
-    // By way of its own shortest spelling, so that 0.1 stays 0.1.
-    let widened = |number: String| number.parse().map_or(Value::Missing, Value::Float);
     match field {
         Field::Null => Value::Missing,
         Field::Bool(truth) => Value::Truth(*truth),
@@ -144,8 +171,8 @@ fn cell<'a>(field: &'a Field, column: &Type) -> Value<'a> {
         Field::UByte(_) | Field::UShort(_) | Field::UInt(_) | Field::ULong(_) => {
             Value::Number(field.to_string())
         }
-        Field::Float16(number) => widened(number.to_string()),
-        Field::Float(number) => widened(number.to_string()),
+        Field::Float16(number) => number.to_f32().into(),
+        &Field::Float(number) => number.into(),
         Field::Double(number) => Value::Float(*number),
         Field::Decimal(number) => Value::Number(decimal(number.data(), number.scale())),
         Field::Bytes(bytes) => match bytes.data().try_into() {

@@ -25,12 +25,9 @@ pub fn spell(value: &Value, text: &mut Vec<u8>) -> Kind {
             Err(_) => put(Kind::Text, &hexadecimal(bytes, &[])),
         },
         Value::Uuid(bytes) => put(Kind::Text, &hexadecimal(bytes, &[4, 6, 8, 10])),
-        &Value::Date(days) => {
-            let date = time::as_civil(Time::from(days) * DAY).map(|it| it.date().to_string());
-            put(Kind::Text, &date.unwrap_or_else(|| format!("day {days}")))
-        }
-        &Value::Instant(time) => Times::default().spell(time, true, text),
-        &Value::LocalTime(time) => Times::default().spell(time, false, text),
+        &Value::Date(days) => Times::default().spell(Time::from(days) * DAY, Form::Date, text),
+        &Value::Instant(time) => Times::default().spell(time, Form::Utc, text),
+        &Value::LocalTime(time) => Times::default().spell(time, Form::Local, text),
         &Value::TimeOfDay(time) => time::as_civil(time.into())
             .map_or(Kind::Missing, |it| put(Kind::Text, &it.time().to_string())),
         Value::List(members) => {
@@ -53,8 +50,12 @@ pub fn spelt(value: &Value) -> (Kind, String) {
 /// Where a float cannot tell whole numbers apart, it is spelt as a spreadsheet does, so that an id
 /// which has lost digits draws its doubt.
 fn spell_float(number: f64, text: &mut Vec<u8>) -> Kind {
-    if !number.is_finite() {
+    if number.is_nan() {
         return Kind::Missing;
+    } else if number.is_infinite() {
+        // As a missing value it would be within every bound.
+        text.extend(number.to_string().bytes());
+        return Kind::Text;
     } else if number.abs() >= 2f64.powi(53) {
         text.extend(format!("{number:E}").replace('E', "E+").bytes());
     } else if number as i64 as f64 == number {
@@ -66,6 +67,15 @@ fn spell_float(number: f64, text: &mut Vec<u8>) -> Kind {
     Kind::Number
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    /// RFC 3339.
+    Utc,
+    /// With a space, and no zone.
+    Local,
+    Date,
+}
+
 /// Spells times, and remembers the last one's date, which the next mostly shares. jiff takes longer
 /// to print a time than all the rest of a record needs.
 #[derive(Default)]
@@ -75,9 +85,8 @@ pub struct Times {
 }
 
 impl Times {
-    /// As RFC 3339 if it is in UTC, and otherwise with a space and no zone.
     #[inline]
-    pub fn spell(&mut self, time: Time, is_utc: bool, text: &mut Vec<u8>) -> Kind {
+    pub fn spell(&mut self, time: Time, form: Form, text: &mut Vec<u8>) -> Kind {
         if !self.day.contains(&time) {
             let Some(civil) = time::as_civil(time) else {
                 text.extend(time::show(time).bytes());
@@ -86,6 +95,11 @@ impl Times {
             let midnight = time - time.rem_euclid(DAY);
             (self.day, self.date) = (midnight..midnight + DAY, civil.date().to_string());
         }
+        text.extend_from_slice(self.date.as_bytes());
+        if form == Form::Date {
+            return Kind::Text;
+        }
+        let is_utc = form == Form::Utc;
         let since = (time - self.day.start) as u64;
         let (seconds, fraction) = (since / SECOND as u64, since % SECOND as u64);
         let digit = |unit: u64, base: u64| b'0' + (seconds / unit % base) as u8;
@@ -94,7 +108,6 @@ impl Times {
         (clock[1], clock[2]) = (digit(36_000, 10), digit(3600, 10));
         (clock[4], clock[5]) = (digit(600, 6), digit(60, 10));
         (clock[7], clock[8]) = (digit(10, 6), digit(1, 10));
-        text.extend_from_slice(self.date.as_bytes());
         text.extend_from_slice(&clock);
         if fraction > 0 {
             // The leading 1 keeps the zeros after the point.
@@ -151,7 +164,7 @@ mod tests {
             let unit = random.choice([1, 1000, SECOND, 3600 * SECOND]).unwrap();
             let range = random.choice([2 * DAY, 700_000 * DAY, 10_000_000 * DAY]).unwrap();
             let (time, mut text) = (random.i128(-range..range) / unit * unit, Vec::new());
-            times.spell(time, true, &mut text);
+            times.spell(time, Form::Utc, &mut text);
             assert_eq!(String::from_utf8(text).unwrap(), time::show(time));
         }
     }

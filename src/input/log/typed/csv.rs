@@ -1,0 +1,71 @@
+//! Typed rows as CSV, for the readers that take only text.
+
+use std::io::{self, Cursor, Read};
+use std::sync::Arc;
+
+use super::frame_column::FrameColumn;
+use crate::base::data::Frame;
+use crate::input::log::Kind;
+
+pub struct Csv {
+    frame: Arc<dyn Frame>,
+    columns: Vec<FrameColumn>,
+    next: usize,
+    at_hand: Cursor<Vec<u8>>,
+}
+
+impl Csv {
+    pub fn new(frame: Arc<dyn Frame>) -> Csv {
+        let names = frame.columns();
+        let columns = (0..names.len()).map(|at| FrameColumn::new(&*frame, at)).collect();
+        Csv { frame, columns, next: 0, at_hand: Cursor::new(line_of(&names).into()) }
+    }
+
+    fn more(&mut self) -> io::Result<Vec<u8>> {
+        const ROWS: usize = 256;
+        let (frame, mut text, mut cell) = (&*self.frame, Vec::new(), Vec::new());
+        let rows = self.next..frame.rows().min(self.next + ROWS);
+        let read = |column: &FrameColumn| {
+            column.read(frame, rows.clone()).map_err(|why| {
+                let name = &frame.columns()[column.position];
+                io::Error::other(format!("in the column `{name}`, {why}"))
+            })
+        };
+        let values = self.columns.iter().map(read).collect::<io::Result<Vec<_>>>()?;
+        for row in 0..rows.len() {
+            for (column, values) in self.columns.iter_mut().zip(&values) {
+                cell.clear();
+                let kind = column.spell(&values[row], &mut cell);
+                write_cell(column.position, kind, &cell, &mut text);
+            }
+            text.push(b'\n');
+        }
+        self.next = rows.end;
+        Ok(text)
+    }
+}
+
+impl Read for Csv {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.at_hand.position() == self.at_hand.get_ref().len() as u64 {
+            self.at_hand = Cursor::new(self.more()?);
+        }
+        self.at_hand.read(buffer)
+    }
+}
+
+pub fn line_of(cells: &[String]) -> String {
+    let mut text = Vec::new();
+    for (position, cell) in cells.iter().enumerate() {
+        write_cell(position, Kind::Text, cell.as_bytes(), &mut text);
+    }
+    String::from_utf8_lossy(&text).into_owned() + "\n"
+}
+
+/// Every text is in quotes, so that none is taken for a comment or for two cells.
+fn write_cell(position: usize, kind: Kind, cell: &[u8], text: &mut Vec<u8>) {
+    let quote = (!matches!(kind, Kind::Missing | Kind::Boolean | Kind::Number)).then_some(b'"');
+    text.extend((position > 0).then_some(b',').into_iter().chain(quote));
+    text.extend(cell.iter().flat_map(|&it| std::iter::repeat_n(it, 1 + usize::from(it == b'"'))));
+    text.extend(quote);
+}
