@@ -54,6 +54,7 @@ READERS = {
     "a generator": lambda path: pl.read_csv(path).iter_rows(named=True),
     "bytes": lambda path: Path(path).read_bytes(),
     "an open file": lambda path: io.StringIO(Path(path).read_text()),
+    "chunks": lambda path: pd.read_csv(path, chunksize=10),
     "two frames": lambda path: [pd.read_csv(path)[10:], pl.read_csv(path)[:10]],
 }
 
@@ -133,6 +134,60 @@ def test_pandas_with_mixed_objects_or_without_pyarrow(monkeypatch):
     assert seen(frame) == ["1", "2"]
 
 
+def test_objects_are_read_by_their_values():
+    ids = [uuid.UUID(int=1), uuid.UUID(int=1)]
+    assert seen(pl.DataFrame({"x": ids})) == [str(it) for it in ids]
+    assert seen([{"x": decimal.Decimal(100).normalize()}]) == ["100"]
+    half = pd.DataFrame({"x": [pd.Timestamp("2026-03-02 13:00:00.5", tz="Europe/Paris")]})
+    assert seen(half) == seen(half.to_dict("records")) == ["2026-03-02T12:00:00.5Z"]
+    record = {}
+    assert seen(record.update(x=it) or record for it in "ab") == ["a", "b"]
+
+
+def test_periods_are_no_seconds():
+    frame = pd.DataFrame(REQUESTS[:2])
+    frame["time"] = pd.to_datetime(frame["time"]).dt.to_period("D")
+    spec = socc.Spec(ERASURE)
+    assert not spec.monitor(frame)
+    assert not spec.monitor(frame.set_index("time"))
+    frame.to_parquet("log.parquet")
+    for log in ("log.parquet", pa.table(frame)):
+        with pytest.raises(socc.Error, match="period"):
+            spec.monitor(log)
+
+
+def test_midnights_match_dates_or_are_in_doubt():
+    text = 'table leave(day) from "t"; prop login(day); monitor m { each login(?d): !leave(?d); }'
+    spec = socc.Spec(text, files={"t": "day\n2026-03-02\n"})
+    frame = pd.DataFrame({"event": ["login"], "day": pd.to_datetime(["2026-03-02"])})
+    assert not spec.monitor(frame)
+    assert not spec.monitor(frame.to_dict("records"))
+    frame.to_parquet("log.parquet")
+    assert [doubt.code for doubt in spec.monitor("log.parquet").doubts] == ["W0510"]
+    assert seen([{"x": NOON.replace(hour=0)}, {"x": NOON}])[0] == "2026-03-02 00:00:00"
+
+
+def test_numbers_that_a_float_cannot_hold_are_no_pass():
+    bound = socc.Spec("prop big = amount > 100; monitor m { observe G !big; }")
+    with pytest.raises(socc.Error, match="`inf`"):
+        bound.monitor(pd.DataFrame({"amount": [5, np.inf]}))
+    spec = socc.Spec("prop ban(user), login(user); monitor m { each login(?u): !O ban(?u); }")
+    logins = pd.DataFrame({"time": 2, "event": "login", "user": np.float32([123456789])})
+    assert spec.monitor([[{"time": 1, "event": "ban", "user": 123456789}], logins]).exit_code == 3
+
+
+def test_a_file_under_a_wrong_name_is_an_error():
+    text = """table hold(user) from "hold.csv"; prop erase(user);
+    monitor m { each erase(?u): !hold(?u); }"""
+    with pytest.raises(socc.Error, match=r"no file 'hold'; it names 'hold\.csv'"):
+        socc.Spec(text, files={"hold": [{"user": 7}]}, name="rules/holds.spec")
+
+
+def test_a_failed_query_keeps_its_message():
+    with pytest.raises(Exception, match="Conversion Error"):
+        seen(duckdb.sql("select 'a'::int as x"))
+
+
 def test_a_column_may_have_any_name():
     frame = pd.DataFrame({"source": [0], "target": [1], "read": 1, "is_directed": 1, "_log": 1})
     assert seen(frame, "read") == ["1"]
@@ -158,7 +213,7 @@ def test_a_frame_in_doubt_is_no_pass():
         {"stamp": [NOON, NOON - datetime.timedelta(1)], "event": ["ok", "use"], "user": [1, 1]}
     )
     backwards.to_parquet("log.parquet")
-    for log in (backwards, "log.parquet", backwards[:0], []):
+    for log in (backwards, "log.parquet", backwards[:0], [], {}):
         audit = spec.monitor(log)
         assert (audit.ok, audit.exit_code) == (False, 3)
         with pytest.raises(socc.Undecided, match=audit.doubts[0].code):
@@ -167,7 +222,9 @@ def test_a_frame_in_doubt_is_no_pass():
         spec.monitor(pd.DataFrame({"other": [1]}))
 
 
-@pytest.mark.parametrize("log", [7, {"time": [1, 2]}, [{"a": 1}, 2], pl.LazyFrame({"a": [1]})])
+@pytest.mark.parametrize(
+    "log", [7, {"time": [1, 2]}, [{"a": 1}, 2], pl.LazyFrame({"a": [1]}), pd.Series([1])]
+)
 def test_other_objects_are_refused(log):
     with pytest.raises(TypeError, match="a list of dicts"):
         socc.Spec(ERASURE).monitor(log)

@@ -168,7 +168,38 @@ def test_a_cascade_learns_from_rows_between_nodes():
     assert whole
     assert whole.constants[0]["low"] < 0.3 < whole.constants[0]["high"]
     shares = frame[frame["to"].notna() | (frame["round"] == 1)][["run", "from", "to"]]
+    assert post.learn(shares)
     assert post.learn(shares).constants == whole.constants
+    with pytest.raises(socc.Error, match="row 1 of the log has no `from`"):
+        post.learn([{"run": 1, "from": None, "to": 0}])
+
+
+def test_headings_and_types_of_edges_count():
+    backwards = pd.DataFrame({"Followee ID": [0], "follower_id": [1]})
+    gephi = pd.DataFrame({"Source": [0], "Target": [1], "Type": ["Undirected"]})
+    for frame in (backwards, gephi):
+        assert chances(socc.cascade(frame, edges="follows", **HALF)) == {1: 0.5}
+
+
+def test_rounded_ids_are_a_doubt():
+    frame = pd.DataFrame({"source": [0, 2**60 + 1], "target": [float(2**60 + 1), 2]})
+    assert socc.cascade(frame, edges="flow", **HALF).check("reach").verdict == "unknown"
+
+
+def test_tuples_as_ids_in_frames():
+    edges = nx.to_pandas_edgelist(nx.grid_2d_graph(1, 4))
+    costs = [{"from": (0, 1), "cost": 5}, {"from": (0, 2), "cost": 2}]
+    for frame in (edges, pl.from_pandas(edges)):
+        post = socc.cascade(frame, edges="both", p=0.5, poster=(0, 0))
+        repair = post.repair("post", to=(0, 3), change="agents", costs=costs)
+        assert repair.changes["name"] == [(0, 2)]
+
+
+def test_an_index_without_a_name_may_hold_the_people():
+    people = pd.DataFrame({"rank": [1, 2, 0], "rate": [0.1, 0.9, 0.1]})
+    text = """network n from "g"; attributes from "p"; message m; post m from `0` to `0`@n;
+    rules for agents { when received m { chance self.rate: send m to self@n; } }"""
+    assert chances(socc.Spec(text, files={"g": nx.path_graph(3), "p": people}), "m")[2] == 0.9
 
 
 @pytest.mark.parametrize(
@@ -177,7 +208,7 @@ def test_a_cascade_learns_from_rows_between_nodes():
         ([(0, 1), ("1", 2)], "1 and '1'"),
         (pd.DataFrame({"source": [0, 1], "target": [1, None]}), "missing value"),
         (pd.DataFrame({"a": [0], "b": [1], "c": [2]}), "source="),
-        (pd.DataFrame({"target": [0], "other": [1]}), "source="),
+        (pd.DataFrame({"recipient": [0], "sender": [1]}), "source="),
         (pd.DataFrame({"follower": [0], "followee": [1]}), "follows"),
         (nx.DiGraph([(1, 2)]), "poster 0"),
     ],

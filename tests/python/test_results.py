@@ -38,7 +38,7 @@ def test_several_answers_go_by_the_exit_code():
     assert (unknown.ok, unknown.exit_code, unknown["low"].verdict) == (False, 3, "holds")
     with pytest.raises(socc.Undecided):
         bool(unknown)
-    assert "<failure" in spec.check().junit()
+    assert "<failure" in pickle.loads(pickle.dumps(spec.check())).junit()
     assert '"ruleId":"lower"' in spec.check().sarif()
 
 

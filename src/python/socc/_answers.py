@@ -62,7 +62,10 @@ class Answers(Result):
     """Several answers, in order. `answers[0]` and `answers["leak"]` give one."""
 
     _all: list[Answer]
-    _found: list[_native.Answer]
+    _found: list[_native.Answer] | dict[str, str]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_found": {"sarif": self.sarif(), "junit": self.junit()}}
 
     def __len__(self) -> int:
         return len(self._all)
@@ -105,11 +108,11 @@ class Answers(Result):
 
     def sarif(self) -> str:
         """As with `--format sarif`."""
-        return _native.sarif(self._found)
+        return self._found["sarif"] if isinstance(self._found, dict) else _native.sarif(self._found)
 
     def junit(self) -> str:
         """As with `--format junit`."""
-        return _native.junit(self._found)
+        return self._found["junit"] if isinstance(self._found, dict) else _native.junit(self._found)
 
 
 def answers_of(found: list[_native.Answer], names: Names) -> Answers:

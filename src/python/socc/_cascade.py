@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, Literal
 
 from . import _data, _options
 from ._diagnostics import bad_option
-from ._graph import Graph, name_of
+from ._graph import Graph, as_ids, name_of
 from ._options import Constant, Selection
 from ._results import Estimates
 from ._spec import Spec
@@ -22,24 +22,31 @@ class Cascade(Spec):
         """Estimates `p` from a frame or a list of dicts with `run`, `from` and `to`.
 
         A row says that in one run the post went from one node to another. A run in which it went
-        nowhere has a row with the poster and no `to`. Any other log is read as by `Spec.learn`.
+        nowhere has a row with the poster and no `to`. A file is read as by `Spec.learn`.
         """
-        if _data.is_frame(log) or (isinstance(log, list) and log and isinstance(log[0], Mapping)):
-            columns = _data.columns_of(_data.frame(log))
-            if missing := {"run", "from", "to"} - set(columns):
-                raise bad_option(f"the log needs the column `{min(missing)}`, of numbers or texts")
-            log = list(_sends(zip(columns["run"], columns["from"], columns["to"], strict=True)))
+        if not _data.is_file(log):
+            columns = _data.columns_of(log)
+            # Without `to`, a further column may be it under another name.
+            needed = {"run", "from", "to"} if len(columns) > 2 else {"run", "from"}
+            if missing := needed - set(columns):
+                raise bad_option(f"the log needs the column `{min(missing)}`")
+            runs, starts = columns["run"], as_ids(columns["from"])
+            ends = as_ids(columns.get("to", [None] * len(runs)))
+            sends = dict.fromkeys(_sends(zip(runs, starts, ends, strict=True)))
+            rest = {"event": "send", "message": "post"}
+            log = [{"run": run, "from": start, "to": end, **rest} for run, start, end in sends]
         return super().learn(log, confidence=confidence, first_only=first_only)
 
 
-def _sends(rows: Iterable[tuple[Any, Any, Any]]) -> Iterator[dict[str, Any]]:
+def _sends(rows: Iterable[tuple[Any, Any, Any]]) -> Iterator[tuple[Any, str, str]]:
     """In the model, whoever has the post sends it to their avatar, which relays it."""
-    for run, *ends in rows:
-        names = [name_of(end) for end in ends if not _data.is_missing(end)]
-        pairs = [(name, f"{name}@graph") for name in names]
-        pairs += [(f"{names[0]}@graph", name) for name in names[1:]]
-        for start, end in pairs:
-            yield {"run": run, "event": "send", "from": start, "to": end, "message": "post"}
+    for number, (run, start, end) in enumerate(rows, 1):
+        if _data.is_missing(start):
+            raise bad_option(f"row {number} of the log has no `from`")
+        yield run, name_of(start), f"{name_of(start)}@graph"
+        if not _data.is_missing(end):
+            yield run, f"{name_of(start)}@graph", name_of(end)
+            yield run, name_of(end), f"{name_of(end)}@graph"
 
 
 def cascade(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import datetime
+import itertools
 import math
 import numbers
 import os
@@ -14,6 +15,7 @@ from enum import Enum
 from typing import Any, Protocol
 
 from . import _native
+from ._diagnostics import bad_option
 
 Path = str | os.PathLike[str]
 
@@ -33,6 +35,7 @@ Rows = ArrowStream | Iterable[Mapping[str, Any]]
 Data = Path | bytes | Rows
 Log = Data | Iterable[Data] | Mapping[str, Data]
 
+EPOCH, ZERO = datetime.datetime(1970, 1, 1), datetime.timedelta()
 KINDS = "a path, a list of dicts, or a frame of pandas, Polars, pyarrow or DuckDB"
 
 
@@ -43,73 +46,105 @@ def is_path(data: object) -> bool:
 
 
 def is_frame(data: object) -> bool:
-    return hasattr(data, "__arrow_c_stream__") or _is_pandas(data)
+    return hasattr(data, "__arrow_c_stream__") or _is_of("pandas", data)
 
 
-def _is_pandas(data: object) -> bool:
-    return "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame)
+def _is_of(library: str, data: object) -> bool:
+    return library in sys.modules and isinstance(data, sys.modules[library].DataFrame)
 
 
-def source(data: Any) -> bytes | str | _native.Frame:
+def is_file(data: object) -> bool:
+    """Whether it is a path, or a file's content."""
+    is_open = hasattr(data, "read") and hasattr(data, "readline") and not is_frame(data)
+    return is_open or isinstance(data, str | bytes | os.PathLike | Written)
+
+
+def source(data: Any, *, keeps_index: bool = False) -> bytes | str | _native.Frame:
     """A file's bytes, its absolute path, or its rows."""
+    if not is_file(data):
+        return frame(_with_index(data, keeps_index) if _is_of("pandas", data) else data)
     if is_path(data):
         return str(os.path.abspath(data))
-    if isinstance(data, str | bytes):
-        return data.encode() if isinstance(data, str) else data
     if isinstance(data, Written):
         return data._log
-    # A frame of pandas has an attribute for each column.
-    if hasattr(data, "read") and not is_frame(data):
-        content = data.read()
-        return content.encode() if isinstance(content, str) else bytes(content)
-    return frame(data)
+    content = data if isinstance(data, str | bytes) else data.read()
+    return content.encode() if isinstance(content, str) else bytes(content)
 
 
 def frame(data: Any) -> _native.Frame:
-    if _is_pandas(data):
-        data = _with_index(data)
     if not is_frame(data):
-        if isinstance(data, Mapping) or not isinstance(data, Iterable):
-            raise TypeError(f"expected {KINDS}, not {type(data).__name__}")
-        return _native.Frame.of_dicts(_dicts(data), plain)
+        return _native.Frame.of_dicts(dicts(data), plain)
+    if len(getattr(data, "shape", (0, 0))) == 1:
+        raise TypeError(f"expected {KINDS}, not one column")
+    is_pandas, is_polars = _is_of("pandas", data), _is_of("polars", data)
+    if is_pandas:
+        data = data.copy(deep=False)
+        for at, kind in enumerate(data.dtypes):
+            if kind.name.startswith("period"):
+                data.isetitem(at, data.iloc[:, at].astype("string"))
     try:
-        return _native.Frame.of_stream(data.__arrow_c_stream__())
+        # Polars would give the addresses of its objects.
+        if not (is_polars and sys.modules["polars"].Object in data.dtypes):
+            return _native.Frame.of_stream(data.__arrow_c_stream__())
     except Exception:
         # Arrow has no type for a column of mixed objects, and pandas may lack pyarrow.
-        if _is_pandas(data) and data.columns.is_unique:
-            return frame(data.to_dict("records"))
-        if hasattr(data, "iter_rows"):
-            return frame(data.iter_rows(named=True))
-        raise
+        if not (is_polars or (is_pandas and data.columns.is_unique)):
+            raise
+    return frame(data.iter_rows(named=True) if is_polars else data.to_dict("records"))
 
 
-def columns_of(own: _native.Frame) -> dict[str, list[Any]]:
-    """Those of a frame's columns that hold numbers or texts."""
-    columns = {}
+def columns_of(data: Any) -> dict[Any, list[Any]]:
+    """The values of a frame or of a list of dicts, as Python has them."""
+    if _is_of("pandas", data):
+        if not data.columns.is_unique:
+            raise bad_option("two columns of the frame have one name")
+        return dict(_with_index(data, False).to_dict("list"))
+    if _is_of("polars", data):
+        return dict(data.to_dict(as_series=False))
+    if not is_frame(data):
+        rows = list(dicts(data))
+        names = {name: None for row in rows for name in row}
+        return {name: [row.get(name) for row in rows] for name in names}
+    own, columns = frame(data), {}
     for at, name in enumerate(own.columns()):
+        # Only numbers and texts can be ids or chances.
         with contextlib.suppress(ValueError):
             columns[name] = own.column(at)
     return columns
 
 
-def _with_index(data: Any) -> Any:
-    """Makes the index of a pandas frame its first columns, unless it only numbers the rows."""
+def _with_index(data: Any, keeps_numbers: bool) -> Any:
+    """Makes the index of a pandas frame its first columns, as `to_csv` does.
+
+    An index of whole numbers without a name matters only to a table of people, as their ids.
+    """
     names = [name for name in data.index.names if name is not None]
+    is_plain = not names and data.index.nlevels == 1
+    if is_plain and (keeps_numbers or data.index.dtype.kind not in "iu") and "" not in data.columns:
+        return data.rename_axis("").reset_index()
     new = [name for name in names if name not in data.columns]
-    if not names and data.index.dtype.kind not in "iu" and data.index.nlevels == 1:
-        return data.reset_index()
     return (data.reset_index(new) if new else data).reset_index(drop=True)
 
 
-def _dicts(rows: Iterable[Any]) -> Iterator[dict[Any, Any]]:
+def dicts(rows: Any) -> Iterator[dict[Any, Any]]:
+    """Copies, since a generator may give one dict again and again."""
+    if isinstance(rows, Mapping) or not isinstance(rows, Iterable):
+        raise TypeError(f"expected {KINDS}, not {type(rows).__name__}")
     for number, row in enumerate(rows, 1):
         if not isinstance(row, Mapping):
             raise TypeError(f"expected {KINDS}, but row {number} is of type {type(row).__name__}")
-        yield row if type(row) is dict else dict(row)
+        yield dict(row)
+
+
+def peeked(items: Iterable[Any]) -> tuple[Any, Iterator[Any]]:
+    """The first or `None`, and all of them."""
+    rest = iter(items)
+    first = list(itertools.islice(rest, 1))
+    return first[0] if first else None, itertools.chain(first, rest)
 
 
 def plain(value: Any) -> Any:
-    """Any other object as one of the types of JSON."""
+    """Any other object as a time, or as one of the types of JSON."""
     pandas = sys.modules.get("pandas")
     if pandas and (value is pandas.NA or value is pandas.NaT):
         return None
@@ -117,8 +152,11 @@ def plain(value: Any) -> Any:
         return value.value
     if isinstance(value, datetime.timedelta):
         return value.total_seconds()
-    if isinstance(value, datetime.datetime) and value.tzinfo:
-        return value.astimezone(datetime.timezone.utc).isoformat().replace("+00:00", "Z")
+    if isinstance(value, datetime.datetime):
+        offset = value.utcoffset()
+        since = datetime.datetime.combine(value.date(), value.time()) - EPOCH - (offset or ZERO)
+        nanoseconds = 1000 * since.microseconds + getattr(value, "nanosecond", 0)
+        return _native.Time(since.days * 86_400 + since.seconds, nanoseconds, offset is not None)
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, set | frozenset):
@@ -127,20 +165,20 @@ def plain(value: Any) -> Any:
         return _of_numpy(value)
     if isinstance(value, numbers.Integral):
         return int(value)
-    if isinstance(value, Decimal) and not value.is_finite():
-        return None
+    if isinstance(value, Decimal):
+        return None if value.is_nan() else f"{value:f}"
     return str(value)
 
 
 def _of_numpy(value: Any) -> Any:
     if value.shape:
         return list(value)
-    if value.dtype.kind == "M":
-        return None if str(value) == "NaT" else str(value).replace("T", " ")
-    if value.dtype.kind == "m":
-        return value.astype("timedelta64[us]").item()
-    # By way of its own shortest spelling, so that 0.1 stays 0.1.
-    return float(str(value)) if value.dtype.kind == "f" else value.item()
+    if value.dtype.kind in "Mm":
+        return value.astype(f"{value.dtype.kind}8[us]").item()
+    if value.dtype.kind == "f" and value.dtype.itemsize < 8:
+        # By way of its own shortest spelling, so that 0.1 stays 0.1, or one that shows lost digits.
+        return f"{value:.7E}" if abs(float(value)) > 2**24 else float(str(value))
+    return value.item()
 
 
 def is_missing(value: object) -> bool:
@@ -159,8 +197,8 @@ class Files:
     def copy(self) -> Files:
         return Files(self._folder, self.native)
 
-    def put(self, name: str, data: Any) -> str:
-        own = data if isinstance(data, _native.Graph) else source(data)
+    def put(self, name: str, data: Any, *, keeps_index: bool = False) -> str:
+        own = data if isinstance(data, _native.Graph) else source(data, keeps_index=keeps_index)
         self.native = self.native.plus(name, own)
         return name
 
@@ -176,12 +214,11 @@ class Files:
     def add_log(self, log: Any) -> list[str]:
         if log is None:
             return []
-        if isinstance(log, Mapping):
+        if isinstance(log, Mapping) and log:
             return [self.put(name, data) for name, data in log.items()]
-        is_one = isinstance(log, str | bytes | Written) or is_frame(log) or hasattr(log, "read")
-        if is_one or not isinstance(log, Iterable):
+        if is_file(log) or is_frame(log) or not isinstance(log, Iterable):
             return [self.add("log", log)]
-        parts = list(log)
-        if not parts or isinstance(parts[0], Mapping):
+        first, parts = peeked(log)
+        if first is None or isinstance(first, Mapping):
             return [self.add("log", parts)]
         return [self.add(f"log {number}", part) for number, part in enumerate(parts, 1)]

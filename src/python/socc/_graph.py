@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import numbers
+import re
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any, Literal
 
@@ -96,6 +97,9 @@ def is_graph(data: object) -> bool:
 
 def name_of(node: object) -> str:
     """What a spec calls a node, between backticks."""
+    if isinstance(node, float) and abs(node) >= 2**53:
+        # It may have lost digits, and this spelling draws the doubt.
+        return f"{node:.16E}"
     if isinstance(node, numbers.Integral) or (isinstance(node, float) and node.is_integer()):
         return str(int(node))
     if isinstance(node, tuple):
@@ -149,27 +153,24 @@ def _rows(columns: Mapping[str, list[Any]], count: int) -> Iterator[Attributes]:
 
 
 def _links_of_rows(data: Any, edges: str, source: str | None, target: str | None) -> Iterable[Link]:
-    if _data.is_frame(data):
-        frame = _data.frame(data)
-        ends, columns = (
-            _end_columns(frame.columns(), edges, source, target),
-            _data.columns_of(frame),
-        )
-        for name in set(ends) - set(columns):
-            raise _bad_graph(f"the column `{name}` holds neither numbers nor texts")
-        starts, stops = columns.pop(ends[0]), columns.pop(ends[1])
-        return zip(starts, stops, _rows(columns, len(starts)), strict=True)
-    rows = list(data)
-    if rows and isinstance(rows[0], Mapping):
-        start, stop = _end_columns(list(rows[0]), edges, source, target)
-        return ((row.get(start), row.get(stop), row) for row in rows)
-    return map(_link_of_pair, rows)
+    if not _data.is_frame(data):
+        first, data = _data.peeked(data)
+        if not isinstance(first, Mapping):
+            return map(_link_of_pair, data)
+    columns = _data.columns_of(data)
+    starts, stops = map(columns.pop, _end_columns(list(columns), edges, source, target))
+    return zip(as_ids(starts), as_ids(stops), _rows(columns, len(starts)), strict=True)
+
+
+def as_ids(values: list[Any]) -> list[Any]:
+    """Polars and Arrow have lists for tuples."""
+    return [tuple(it) if type(it) is list else it for it in values]
 
 
 def _link_of_pair(row: Any) -> Link:
     parts = [] if isinstance(row, str) or not isinstance(row, Iterable) else list(row)
     if len(parts) == 2 or (len(parts) == 3 and isinstance(parts[2], Mapping)):
-        return parts[0], parts[1], parts[2] if len(parts) == 3 else {}
+        return parts[0], parts[1], dict(parts[2]) if len(parts) == 3 else {}
     raise TypeError(f"an edge is two nodes, and perhaps a dict of attributes, not {row!r}")
 
 
@@ -180,13 +181,13 @@ def _end_columns(names: list[str], edges: str, source: object, target: object) -
         if str(source) not in spelt or str(target) not in spelt or source == target:
             raise bad_option(f"source and target must be two of the columns {listing}")
         return spelt[str(source)], spelt[str(target)]
-    folded = {str(name).strip().lower(): name for name in names}
+    folded = {re.sub(r"[\W_]|id$", "", str(name).lower()): name for name in names}
     known = [pair for pair in USUAL_COLUMNS if set(pair) <= set(folded)]
     if known == [("follower", "followee")] and edges == "flow":
         raise bad_option('the columns say who follows whom, so edges must be "follows"')
-    if len(known) == 1:
+    if len(known) == 1 and len(folded) == len(names):
         return folded[known[0][0]], folded[known[0][1]]
-    # A heading such as `target` might be the first of two.
-    if len(names) == 2 and not any(name in pair for name in folded for pair in USUAL_COLUMNS):
+    # Any other headings may say that the second column is where an edge starts.
+    if len(names) == 2 and (edges == "both" or all(len(name) <= 1 for name in folded)):
         return names[0], names[1]
     raise bad_option(f"say with source= and target= which of {listing} hold the ends of an edge")

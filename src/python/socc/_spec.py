@@ -5,14 +5,14 @@ from __future__ import annotations
 import copy
 import os
 from collections.abc import Hashable, Iterable, Mapping
-from typing import TYPE_CHECKING, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, overload
 
-from . import _native, _options
+from . import _data, _native, _options
 from ._answers import Answer, Answers, answers_of
 from ._audit import Audit
 from ._data import Data, Files, Log, Path
 from ._diagnostics import Diagnostic, bad_option, warned
-from ._graph import Graph, is_graph, name_of
+from ._graph import Graph, as_ids, is_graph, name_of
 from ._monitors import Monitors
 from ._names import Names
 from ._options import (
@@ -75,14 +75,22 @@ class Spec:
         self._name, self._files = os.fspath(name), Files()
         self._constants, self._allow = dict(constants or {}), _options.selected(allow)
         self._ids: dict[str, Hashable] = {}
+        paths = {key: os.path.join(os.path.dirname(self._name), key) for key in files or {}}
         for key, data in (files or {}).items():
             if is_graph(data):
                 data = Graph(data)
             if isinstance(data, Graph):
                 self._ids = data._ids | self._ids
-            path = os.path.join(os.path.dirname(self._name), key)
-            self._files.put(path, data._native if isinstance(data, Graph) else data)
+            own = data._native if isinstance(data, Graph) else data
+            self._files.put(paths[key], own, keeps_index=True)
         self._load(text)
+        # The spec would read a file from the disk in place of one that is given under a wrong name.
+        named = [os.path.normpath(path) for path in self._native.files()]
+        for key, path in paths.items():
+            if os.path.normpath(path) not in named:
+                folder = os.path.dirname(self._name) or "."
+                others = ", ".join(repr(os.path.relpath(it, folder)) for it in named[1:])
+                raise bad_option(f"the spec names no file {key!r}; it names {others or 'none'}")
 
     def _load(self, text: str | None, parameters: Selection = ()) -> Spec:
         loading = _options.loading(self._constants, self._allow, parameters)
@@ -96,6 +104,13 @@ class Spec:
         if node is None or (isinstance(node, str) and name_of(node) not in self._ids):
             return node
         return name_of(node)
+
+    def _cell(self, value: Any) -> Any:
+        """A node by its name, and any other value as it is."""
+        return name_of(value) if name_of(value) in self._ids else value
+
+    def __deepcopy__(self, _memo: object) -> Spec:
+        return self
 
     @property
     def text(self) -> str:
@@ -215,6 +230,10 @@ class Spec:
     ) -> Repair:
         """The links to block and the agents to mute, as `socc repair` finds them."""
         files = self._files.copy()
+        if self._ids and costs is not None and not _data.is_file(costs):
+            columns = _data.columns_of(costs)
+            cells = ([self._cell(it) for it in as_ids(own)] for own in columns.values())
+            costs = [dict(zip(columns, row, strict=True)) for row in zip(*cells, strict=True)]
         how = {
             "to": self._agent(to),
             "risk": None if risk is None else str(risk),
