@@ -62,6 +62,19 @@ pub trait Frame: Send + Sync + RefUnwindSafe {
 
     /// The value of one column in each of these rows. An error says why the column cannot be read.
     fn read(&self, column: usize, rows: Range<usize>) -> Result<Vec<Value<'_>>, String>;
+
+    /// A quicker way to the same, for a column of texts that lie close together. It appends bytes
+    /// to `text`, and adds to `places` where in it each row's UTF-8 lies, with an empty range for
+    /// a null. If it returns `false`, `read` is asked.
+    fn read_texts(
+        &self,
+        _column: usize,
+        _rows: Range<usize>,
+        _text: &mut Vec<u8>,
+        _places: &mut Vec<Range<usize>>,
+    ) -> bool {
+        false
+    }
 }
 
 /// A [`Frame`] that is built record by record. Its columns are the names that any record has.

@@ -14,6 +14,7 @@ use arrow_array::{
 };
 use arrow_schema::{ArrowError, DataType, Field, SchemaRef, TimeUnit};
 
+use super::arrow_texts;
 use crate::Cancel;
 use crate::data::{Frame, Value};
 
@@ -34,6 +35,20 @@ impl Batches {
         }
         Ok(Batches { schema, all: AssertUnwindSafe(all) })
     }
+
+    /// The arrays that hold these rows of a column, each with the rows' positions in it.
+    fn pieces(
+        &self,
+        column: usize,
+        rows: Range<usize>,
+    ) -> impl Iterator<Item = (&dyn Array, Range<usize>)> {
+        let first = self.all.partition_point(|(_, end)| *end <= rows.start);
+        self.all[first..].iter().map_while(move |(batch, end)| {
+            let start = end - batch.num_rows();
+            let own = || rows.start.max(start) - start..rows.end.min(*end) - start;
+            (start < rows.end).then(|| (&**batch.column(column), own()))
+        })
+    }
 }
 
 impl Frame for Batches {
@@ -47,16 +62,23 @@ impl Frame for Batches {
 
     fn read(&self, column: usize, rows: Range<usize>) -> Result<Vec<Value<'_>>, String> {
         let mut all = Vec::with_capacity(rows.len());
-        let first = self.all.partition_point(|(_, end)| *end <= rows.start);
-        for (batch, end) in &self.all[first..] {
-            let start = end - batch.num_rows();
-            if start >= rows.end {
-                break;
-            }
-            let own = rows.start.max(start) - start..rows.end.min(*end) - start;
-            values(batch.column(column), self.schema.field(column))?.append(own, &mut all);
+        for (array, own) in self.pieces(column, rows) {
+            values(array, self.schema.field(column))?.append(own, &mut all);
         }
         Ok(all)
+    }
+
+    fn read_texts(
+        &self,
+        column: usize,
+        rows: Range<usize>,
+        text: &mut Vec<u8>,
+        places: &mut Vec<Range<usize>>,
+    ) -> bool {
+        self.schema.field(column).extension_type_name().is_none()
+            && self
+                .pieces(column, rows)
+                .all(|(array, own)| arrow_texts::copy(array, own, text, places))
     }
 }
 

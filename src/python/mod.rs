@@ -2,6 +2,7 @@
 //! JSON, and the package makes objects of them.
 
 mod arrow;
+mod arrow_texts;
 mod data;
 mod files;
 mod monitors;

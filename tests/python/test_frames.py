@@ -114,6 +114,23 @@ def test_each_type(value, kind, spelling):
     assert seen(pa.table({"x": array})) == seen([{"x": value}, {"x": None}]) == [spelling, ""]
 
 
+@pytest.mark.parametrize("kind", [pa.string(), pa.large_string(), pa.string_view()])
+def test_texts_of_every_length_in_pieces(kind):
+    draw = random.Random(2)
+    texts = [
+        draw.choice([None, "é" * draw.randrange(9), "a" * draw.randrange(20)]) for _ in range(300)
+    ]
+    array = pa.array(texts, kind)
+    column = pa.chunked_array([array[3:70], array[70:70], array[70:]])
+    assert seen(pa.table({"x": column})) == [text or "" for text in texts[3:]]
+
+
+def test_a_null_may_have_bytes():
+    _, offsets, text = pa.array(["a", "b"]).buffers()
+    array = pa.Array.from_buffers(pa.string(), 2, [pa.py_buffer(b"\1"), offsets, text])
+    assert seen(pa.table({"x": array})) == ["a", ""]
+
+
 def test_nested_values():
     rows = [{"x": {"roles": [{"name": 'a"b'}, {"name": "c"}]}}, {"x": {"roles": [{"name": "d"}]}}]
     for log in (rows, pd.DataFrame(rows), pl.DataFrame(rows), pa.Table.from_pylist(rows * 2)[2:]):

@@ -112,39 +112,43 @@ impl Batch {
         self.point(wanted, record, kind, start..start + value.len());
     }
 
-    /// Gives the records that are still to come a field's values, in turn. `spell` appends one.
+    /// Gives the records that are still to come a field's values, which are in the text already.
     #[inline(always)]
-    pub(super) fn put_column<T>(
+    pub(super) fn point_column(
         &mut self,
-        wanted: Match,
-        values: &[T],
-        mut spell: impl FnMut(&T, &mut Vec<u8>) -> Kind,
+        Match { field, is_exact }: Match,
+        values: impl Iterator<Item = (Kind, Range<usize>)>,
     ) {
-        let (text, column, mut present) = (&mut self.text, &mut self.columns[wanted.field], 0);
-        text.truncate(text.len() - PADDING);
-        for (record, (value, slot)) in values.iter().zip(&mut column.slots).enumerate() {
-            let start = text.len();
-            let kind = spell(value, text).refined(&text[start..]);
-            present |= u64::from(start < text.len()) << record;
-            *slot = Slot {
-                start: start as u32,
-                end: text.len() as u32,
-                kind,
-                is_exact: wanted.is_exact,
+        let (column, mut present) = (&mut self.columns[field], 0);
+        for (record, ((kind, at), slot)) in values.zip(&mut column.slots).enumerate() {
+            // The first test is hardly ever true, whereas no processor can guess which are empty.
+            let kind = if self.text[at.start] == b'[' {
+                kind.refined(&self.text[at.clone()])
+            } else {
+                kind
             };
+            present |= u64::from(!at.is_empty()) << record;
+            *slot = Slot { start: at.start as u32, end: at.end as u32, kind, is_exact };
         }
         column.present = present;
-        text.extend_from_slice(&[0; PADDING]);
+    }
+
+    /// Lets `write` append to the text.
+    #[inline(always)]
+    pub(super) fn write<T>(&mut self, write: impl FnOnce(&mut Vec<u8>) -> T) -> T {
+        self.text.truncate(self.text.len() - PADDING);
+        let result = write(&mut self.text);
+        self.text.extend_from_slice(&[0; PADDING]);
+        result
     }
 
     /// Copies bytes to the end of the text, and gives their start.
     #[inline(always)]
     pub(super) fn append(&mut self, bytes: &[u8]) -> usize {
-        let start = self.text.len() - PADDING;
-        self.text.truncate(start);
-        self.text.extend_from_slice(bytes);
-        self.text.extend_from_slice(&[0; PADDING]);
-        start
+        self.write(|text| {
+            text.extend_from_slice(bytes);
+            text.len() - bytes.len()
+        })
     }
 
     /// Gives a record a value that is in the text already.

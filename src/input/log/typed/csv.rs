@@ -23,20 +23,18 @@ impl Csv {
 
     fn more(&mut self) -> io::Result<Vec<u8>> {
         const ROWS: usize = 256;
-        let (frame, mut text, mut cell) = (&*self.frame, Vec::new(), Vec::new());
+        let (frame, mut cells, mut text) = (&*self.frame, Vec::new(), Vec::new());
         let rows = self.next..frame.rows().min(self.next + ROWS);
-        let read = |column: &FrameColumn| {
-            column.read(frame, rows.clone()).map_err(|why| {
+        for column in &mut self.columns {
+            column.write(frame, rows.clone(), &mut cells).map_err(|why| {
                 let name = &frame.columns()[column.position];
                 io::Error::other(format!("in the column `{name}`, {why}"))
-            })
-        };
-        let values = self.columns.iter().map(read).collect::<io::Result<Vec<_>>>()?;
+            })?;
+        }
         for row in 0..rows.len() {
-            for (column, values) in self.columns.iter_mut().zip(&values) {
-                cell.clear();
-                let kind = column.spell(&values[row], &mut cell);
-                write_cell(column.position, kind, &cell, &mut text);
+            for column in &self.columns {
+                let (kind, at) = column.cell(row);
+                write_cell(column.position, kind, &cells[at], &mut text);
             }
             text.push(b'\n');
         }
@@ -64,7 +62,8 @@ pub fn line_of(cells: &[String]) -> String {
 
 /// Every text is in quotes, so that none is taken for a comment or for two cells.
 fn write_cell(position: usize, kind: Kind, cell: &[u8], text: &mut Vec<u8>) {
-    let quote = (!matches!(kind, Kind::Missing | Kind::Boolean | Kind::Number)).then_some(b'"');
+    let is_bare = cell.is_empty() || matches!(kind, Kind::Boolean | Kind::Number);
+    let quote = (!is_bare).then_some(b'"');
     text.extend((position > 0).then_some(b',').into_iter().chain(quote));
     text.extend(cell.iter().flat_map(|&it| std::iter::repeat_n(it, 1 + usize::from(it == b'"'))));
     text.extend(quote);

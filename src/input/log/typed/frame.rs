@@ -56,31 +56,24 @@ impl RecordSource for FrameRows<'_> {
         pace.read_exact(&mut [0; BATCH][..rows.len()]).map_err(|error| unreadable(path, &error))?;
         let here = |error: Diagnostic| error.on_line(&*path, rows.start + 1, "");
         batch.forget_text();
-        // A column that is just one field goes in at once, which is much quicker than row by row.
-        let (mut nested, mut text) = (Vec::new(), Vec::new());
+        let (mut whole, names) = (0, &columns.names);
         for (reader, (position, usage)) in readers.iter_mut().zip(&columns.used) {
-            let values = reader.read(&**frame, rows.clone()).map_err(|why| {
+            batch.write(|text| reader.write(&**frame, rows.clone(), text)).map_err(|why| {
                 batch.truncate(0);
-                let message =
-                    format!("cannot read the column `{}`: {why}", columns.names[*position]);
+                let message = format!("cannot read the column `{}`: {why}", names[*position]);
                 here(
                     Diagnostic::new(BAD_RECORD, message)
                         .help("convert it to text, numbers or times"),
                 )
             })?;
-            match usage.whole.filter(|_| usage.inside.is_empty()) {
-                Some(field) => batch.put_column(field, &values, |it, text| reader.spell(it, text)),
-                None => nested.push(values),
+            // A column that is just one field goes in at once, which is quicker than row by row.
+            if let Some(field) = usage.whole.filter(|_| usage.inside.is_empty()) {
+                batch.point_column(field, reader.cells());
             }
+            whole += usize::from(usage.inside.is_empty());
         }
-        let first = readers.len() - nested.len();
         for (row, line) in (rows.start + 1..=rows.end).enumerate() {
-            columns.add_record(first, (path, line), batch, |column, _, batch| {
-                text.clear();
-                let kind = readers[column].spell(&nested[column - first][row], &mut text);
-                let start = batch.append(&text);
-                Ok((kind, start..start + text.len()))
-            })?;
+            columns.add_record(whole, (path, line), batch, |at, _, _| Ok(readers[at].cell(row)))?;
         }
         if batch.text.len() > BATCH * MAX_RECORD_BYTES {
             batch.truncate(0);

@@ -12,40 +12,66 @@ pub struct FrameColumn {
     times: Times,
     /// That of its times without a zone.
     local: Form,
+    /// Of the rows that were last written.
+    kinds: Vec<Kind>,
+    places: Vec<Range<usize>>,
 }
 
 impl FrameColumn {
     pub fn new(frame: &dyn Frame, position: usize) -> FrameColumn {
         let local = if has_only_midnights(frame, position) { Form::Date } else { Form::Local };
-        FrameColumn { position, times: Times::default(), local }
+        let (times, kinds, places) = Default::default();
+        FrameColumn { position, times, local, kinds, places }
     }
 
-    pub fn read<'a>(
-        &self,
-        frame: &'a dyn Frame,
+    /// Appends the cells of these rows.
+    pub fn write(
+        &mut self,
+        frame: &dyn Frame,
         rows: Range<usize>,
-    ) -> Result<Vec<Value<'a>>, String> {
-        let values = frame.read(self.position, rows.clone())?;
-        let is_whole = values.len() == rows.len();
-        if is_whole { Ok(values) } else { Err("it does not have one value in each row".into()) }
+        text: &mut Vec<u8>,
+    ) -> Result<(), String> {
+        self.kinds.clear();
+        self.places.clear();
+        if frame.read_texts(self.position, rows.clone(), text, &mut self.places) {
+            self.kinds.resize(self.places.len(), Kind::Cell);
+        } else {
+            self.places.clear();
+            for value in frame.read(self.position, rows.clone())? {
+                let (start, kind) = (text.len(), self.spell(value, text));
+                self.kinds.push(kind);
+                self.places.push(start..text.len());
+            }
+        }
+        let is_whole = self.places.len() == rows.len();
+        if is_whole { Ok(()) } else { Err("it does not have one value in each row".into()) }
+    }
+
+    /// The cells that were last written, with their places in that text.
+    #[inline(always)]
+    pub fn cells(&self) -> impl Iterator<Item = (Kind, Range<usize>)> {
+        self.kinds.iter().copied().zip(self.places.iter().cloned())
+    }
+
+    pub fn cell(&self, row: usize) -> (Kind, Range<usize>) {
+        (self.kinds[row], self.places[row].clone())
     }
 
     #[inline(always)]
-    pub fn spell(&mut self, value: &Value, text: &mut Vec<u8>) -> Kind {
+    fn spell(&mut self, value: Value, text: &mut Vec<u8>) -> Kind {
         match value {
             // Many frames were read from CSV, and hold its lists as the texts that they were.
             Value::Text(own) => {
                 text.extend_from_slice(own.as_bytes());
                 Kind::Cell
             }
-            Value::Missing => Kind::Missing,
             Value::Integer(number) => {
-                text.extend_from_slice(itoa::Buffer::new().format(*number).as_bytes());
+                text.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
                 Kind::Number
             }
-            Value::Instant(time) => self.times.spell(*time, Form::Utc, text),
-            Value::LocalTime(time) => self.times.spell(*time, self.local, text),
-            other => spell(other, text),
+            Value::Instant(time) => self.times.spell(time, Form::Utc, text),
+            Value::LocalTime(time) => self.times.spell(time, self.local, text),
+            other => spell(&other, text),
         }
     }
 }
