@@ -62,6 +62,7 @@ test("logs", async (t) => {
     await the.press(page, "New tab");
     await page.getByLabel("This is").selectOption("waivers");
     await the.write(page, "monitor,key,until,reason\nerasure,ann,2999-01-01,legal hold\n");
+    await page.getByLabel("The log is complete").selectOption("end");
     await the.settled(page);
     assert.match((await the.overview(page)).join(), /^Tests: passed,Audit: no violation found/);
     assert.match((await the.findings(page)).join(), /waived: legal hold/);

@@ -71,6 +71,8 @@ export const editor = (page: Page) => page.locator("#source .cm-content");
 export const results = (page: Page) => page.locator("#result");
 export const overview = (page: Page) => page.locator(".overview li").allInnerTexts();
 export const findings = (page: Page) => page.locator(".finding").allTextContents();
+export const tabs = (page: Page) => page.locator(".sources [role=tab]").allInnerTexts();
+export const saved = (page: Page) => page.evaluate(() => JSON.stringify(localStorage));
 export const press = (page: Page, name: string) => page.getByRole("button", { name, exact: true }).click();
 
 export async function choose(page: Page, id: string) {
@@ -90,19 +92,37 @@ export async function write(page: Page, text: string) {
   await page.keyboard.insertText(text);
 }
 
+export async function newTab(page: Page, name: string) {
+  page.once("dialog", (dialog) => dialog.accept(name));
+  await press(page, "New tab");
+}
+
+export async function reload(page: Page) {
+  await page.reload();
+  await settled(page);
+}
+
 /** Drags real files onto the editor, and waits for the results. */
 export async function drop(test: TestContext, page: Page, files: Files) {
   const [folder, names] = [folderOf(test, files), Object.keys(files)];
   const data = { items: [], files: names.map((name) => join(folder, name)), dragOperationsMask: 1 };
   const { x, y } = (await page.locator("#source").boundingBox()) ?? assert.fail("the editor is hidden");
   const session = await page.context().newCDPSession(page);
+  // A drop may leave the names of the tabs as they were, but it always starts a run.
+  const run = await page.evaluateHandle(() => ({
+    started: new Promise<void>((resolve) => {
+      const observer = new MutationObserver(() => {
+        if (document.querySelector(".state")?.textContent === "Up to date") return;
+        observer.disconnect();
+        resolve();
+      });
+      observer.observe(document.body, { subtree: true, childList: true, characterData: true });
+    }),
+  }));
   for (const type of ["dragEnter", "dragOver", "drop"] as const) {
     await session.send("Input.dispatchDragEvent", { type, x: x + 100, y: y + 100, data });
   }
-  await page
-    .getByRole("tab")
-    .filter({ hasText: names.at(-1) })
-    .waitFor();
+  await run.evaluate(({ started }) => started);
   await settled(page);
   return folder;
 }

@@ -33,7 +33,7 @@ test("errors and crashes", async (t) => {
     });
     await the.press(page, "parts/more.spec:3");
     assert.deepEqual(await marked(), ["bbo"]);
-    await the.showTab(page, "boss.spec");
+    await the.press(page, "Remove");
   });
 
   await t.test("an edit fades the old results at once", async () => {

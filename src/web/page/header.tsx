@@ -3,9 +3,10 @@
 import { useEffect, useState } from "preact/hooks";
 import { Copy } from "./parts/export";
 import { listed } from "./parts/words";
+import { examples } from "./project/examples";
 import { type Link, linkTo } from "./project/link";
-import { newProject, type Project } from "./project/project";
-import { examples, type Projects } from "./project/projects";
+import { newProject, type Project, privateTabs } from "./project/project";
+import type { Projects } from "./project/projects";
 
 const NEW_SPEC = `// Who can learn the secret bit? Edit, and the answers follow.
 var hidden, key, message_sent: bool;
@@ -16,8 +17,11 @@ program encrypt { message_sent := hidden ^ key; }
 check safe: after encrypt: !Kw[eve] hidden;
 `;
 
-const OWN_HINT =
-  "Your edits are saved in this browser. Drop graphs, includes and logs anywhere: nothing is sent.";
+function ownHint(project: Project): string {
+  const unsaved = privateTabs(project).map((tab) => tab.name);
+  const but = unsaved.length > 0 ? `, but not ${listed(unsaved)}` : "";
+  return `Your edits are saved in this browser${but}. Drop graphs, includes and logs anywhere: nothing is sent.`;
+}
 
 function Shared({ link: { address, carried, leftOut }, close }: { link: Link; close(): void }) {
   return (
@@ -101,7 +105,7 @@ export function Header({ projects, open }: { projects: Projects; open: Project }
             Share
           </button>
         </div>
-        <p class="hint">{example?.hint ?? OWN_HINT}</p>
+        <p class="hint">{example?.hint ?? ownHint(open)}</p>
       </header>
       {link && <Shared link={link} close={() => setLink(undefined)} />}
     </>

@@ -31,7 +31,7 @@ function Page() {
   const addFiles = async (files: File[]) => {
     try {
       const tabs = await Promise.all(files.map(droppedTab));
-      change((open) => withDropped(open, tabs));
+      change((open) => withDropped(open, tabs, (question) => confirm(question)));
     } catch {
       setProblem("Nothing was added, since a file could not be read. Of a folder, drop the files inside it.");
     }
@@ -49,7 +49,7 @@ function Page() {
           </button>
         </div>
       )}
-      <Workbench key={open.id} project={open} change={change} addFiles={addFiles} />
+      <Workbench key={projects.visit} project={open} change={change} addFiles={addFiles} />
       {isOver && <p class="drop">Drop specs, graphs and logs. They stay on this computer.</p>}
     </>
   );

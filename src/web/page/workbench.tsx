@@ -1,11 +1,12 @@
 // One open project: its files on the left, and its results on the right.
 
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { marksOf } from "./editor/marks";
 import { Sources } from "./editor/sources";
 import type { Place } from "./engine/messages";
 import { useRun } from "./engine/run";
-import { inputOf, type Project, plainPath } from "./project/project";
+import { noteRead } from "./project/link";
+import { inputOf, type Project, plainPath, withRead } from "./project/project";
 import type { Projects } from "./project/projects";
 import { Places } from "./results/diagnostics";
 import { ResultsPane } from "./results/results";
@@ -23,12 +24,11 @@ export function Workbench({ project, change, addFiles }: Props) {
   const current = answers.isStale ? undefined : answers.results;
   const marks = useMemo(() => current && marksOf(current), [current]);
 
-  useEffect(() => {
-    const sources = current?.loaded?.dependencies.map(plainPath);
-    if (sources)
-      change((open) =>
-        open.id !== project.id || `${open.sources}` === `${sources}` ? open : { ...open, sources },
-      );
+  useLayoutEffect(() => {
+    const names = current?.loaded?.dependencies.map(plainPath) ?? [];
+    const read = project.tabs.filter((tab) => names.includes(tab.name));
+    noteRead(read);
+    change((open) => withRead(open, read));
   }, [current?.loaded]);
 
   const places = {

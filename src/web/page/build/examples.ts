@@ -3,7 +3,7 @@
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { type Example, GALLERY } from "../project/gallery";
-import type { Tab } from "../project/project";
+import type { Project, Tab } from "../project/project";
 
 function tab(path: string): Tab {
   const text = readFileSync(new URL(`../../../../fixtures/${path}`, import.meta.url), "utf8");
@@ -14,6 +14,6 @@ function tab(path: string): Tab {
 export const examples = GALLERY.map((entry): Example => {
   const { id, until = "", files } = entry;
   const [spec, ...logs] = files;
-  const sources = [basename(spec)];
-  return { ...entry, project: { id, tabs: [tab(spec), ...logs.map(tab)], constants: [], until, sources } };
+  const tabs: Project["tabs"] = [tab(spec), ...logs.map(tab)];
+  return { ...entry, project: { id, tabs, constants: [], until, sources: [], unproven: [] } };
 });

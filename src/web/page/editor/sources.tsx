@@ -4,6 +4,7 @@ import type { EditorState } from "@codemirror/state";
 import { useMemo, useRef } from "preact/hooks";
 import type { Place } from "../engine/messages";
 import { TabList } from "../parts/tablist";
+import { isExample } from "../project/examples";
 import * as files from "../project/project";
 import type { Projects } from "../project/projects";
 import { Editor } from "./editor";
@@ -53,7 +54,7 @@ export function Sources({ project, change, chosen, choose, marks, target, addFil
     choose(renamed);
   };
   const remove = () => {
-    const isOnlyCopy = text && !bytes && tab.origin !== "example";
+    const isOnlyCopy = text && !bytes && !isExample(tab);
     if (isOnlyCopy && !confirm(`Remove ${name}, and lose its text?`)) return;
     change((open) => files.withoutTabs(open, (tab) => tab.name === name));
   };

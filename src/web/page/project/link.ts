@@ -1,15 +1,7 @@
 // A spec in the fragment of an address, which a browser sends to no server.
 
 import { fromBase64, gunzip, gzip, head, toBase64 } from "../parts/bytes";
-import {
-  isSpecName,
-  newProject,
-  type Project,
-  plainPath,
-  quotedPaths,
-  sourceTabs,
-  type Tab,
-} from "./project";
+import { isSpecName, newProject, type Project, plainPath, sourceTabs, type Tab } from "./project";
 
 export const FRAGMENT = "#spec=";
 /** Includes and graphs go along while the fragment stays below this. */
@@ -26,6 +18,13 @@ export interface Link {
   leftOut: string[];
 }
 
+/** A tab is a new object after each change, so this holds only the very texts that a spec has loaded with. */
+const read = new WeakSet<Tab>();
+
+export function noteRead(tabs: Tab[]): void {
+  for (const tab of tabs) read.add(tab);
+}
+
 /** The checksum of gzip shows a link that was cut or changed. */
 async function fragment(tabs: Tab[], constants: Pairs): Promise<string> {
   const packed = await gzip(JSON.stringify({ files: tabs.map((tab) => [tab.name, tab.text]), constants }));
@@ -35,9 +34,8 @@ async function fragment(tabs: Tab[], constants: Pairs): Promise<string> {
 export async function linkTo(project: Project): Promise<Link> {
   const [spec] = project.tabs;
   const carried = [spec];
-  // A spec that is only beside this one may be about something else.
-  const named = quotedPaths(project.tabs);
-  const wanted = sourceTabs(project).filter((tab) => tab !== spec && named.has(tab.name));
+  // Under a graph's name there may be a log, until the spec has loaded with it.
+  const wanted = sourceTabs(project).filter((tab) => tab !== spec && (isSpecName(tab.name) || read.has(tab)));
   const includesFirst = wanted.toSorted((a, b) => Number(isSpecName(b.name)) - Number(isSpecName(a.name)));
   for (const tab of includesFirst.filter((tab) => tab.text !== undefined)) {
     if ((await fragment([...carried, tab], project.constants)).length <= LONGEST_WITH_FILES)

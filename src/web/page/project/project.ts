@@ -1,6 +1,7 @@
 // A spec with its files and settings, and the part that each file plays.
 
 import type { Input } from "../engine/messages";
+import { type Scan, scan, type Use } from "./scan";
 
 /** A `named` file is read only where the spec names it. */
 export type Role = "named" | "log" | "waivers";
@@ -26,13 +27,15 @@ export interface Project {
   constants: [string, string][];
   /** As for `--until`, or empty. */
   until: string;
-  /** The files that the spec was made of when it last loaded. */
+  /** The names under which the spec has had a dropped graph, or another file that it loads with. */
   sources: string[];
+  /** Those of them that have gone to another file since, with which the spec has yet to load. */
+  unproven: string[];
 }
 
 export function newProject(tabs: Project["tabs"]): Project {
   const id = `own-${Date.now().toString(36)}-${Math.random().toString(36).slice(2, 8)}`;
-  return { id, tabs, constants: [], until: "", sources: [] };
+  return { id, tabs, constants: [], until: "", sources: [], unproven: [] };
 }
 
 export const isSpecName = (name: string) => name.endsWith(".spec");
@@ -48,29 +51,83 @@ export function plainPath(path: string): string {
   return parts.join("/");
 }
 
-/** Every text in quotes in the specs, as a path. The names of files are among them. */
-export function quotedPaths(tabs: Tab[]): Set<string> {
-  const specs = tabs.filter((tab, at) => at === 0 || isSpecName(tab.name));
-  const paths = specs.flatMap(({ name, text = "" }) => {
-    const folder = name.slice(0, name.lastIndexOf("/") + 1);
-    const found = [...text.matchAll(/\/\/.*|\/\*[\s\S]*?(?:\*\/|$)|"((?:[^"\\\n]|\\.){0,4096})"?/g)];
-    return found.flatMap(([, path]) => (path ? plainPath(path.startsWith("/") ? path : folder + path) : []));
-  });
-  return new Set(paths);
+const scans = new WeakMap<Tab, Scan>();
+
+function scanOf(tab: Tab): Scan {
+  const found = scans.get(tab) ?? scan(tab.text ?? "");
+  scans.set(tab, found);
+  return found;
 }
 
-/** The role of each of these tabs. A file that no spec names is taken for a log. */
+function filesOf(spec: Tab): Scan["files"] {
+  const folder = spec.name.slice(0, spec.name.lastIndexOf("/") + 1);
+  return scanOf(spec).files.map(([path, use]) => [
+    plainPath(path.startsWith("/") ? path : folder + path),
+    use,
+  ]);
+}
+
+/** The spec and all that it includes. */
+function specsOf(tabs: Tab[]): Tab[] {
+  const specs = new Set(tabs.slice(0, 1));
+  for (const spec of specs) {
+    const included = new Set(filesOf(spec).flatMap(([path, use]) => (use === "include" ? path : [])));
+    for (const tab of tabs) if (included.has(tab.name)) specs.add(tab);
+  }
+  return [...specs];
+}
+
+/** What the spec uses each file for, by its path. */
+export function namedFiles(tabs: Tab[]): Map<string, Use> {
+  const all = specsOf(tabs).flatMap(filesOf);
+  // A graph that is a table too is still a part of the spec.
+  return new Map([...all, ...all.filter(([, use]) => use !== "data")]);
+}
+
+/** The text of each constant's declarations, by its name. */
+export function declarations(tabs: Tab[]): Map<string, string> {
+  const found = new Map<string, string>();
+  for (const [name, text] of specsOf(tabs).flatMap((spec) => scanOf(spec).constants))
+    found.set(name, `${found.get(name) ?? ""}${text};`);
+  return found;
+}
+
+/** The role of each of these tabs. A file that the spec does not name is taken for a log. */
 export function roles(tabs: Tab[]): (tab: Tab) => Role {
-  const named = quotedPaths(tabs);
+  const named = namedFiles(tabs);
   return (tab) =>
     tab.role ?? (tab === tabs[0] || isSpecName(tab.name) || named.has(tab.name) ? "named" : "log");
 }
 
-/** The spec, its includes and its graphs: never a log, nor a table that only an audit reads. */
-export function sourceTabs({ tabs, sources }: Project): Tab[] {
+export function logsOf(tabs: Tab[]): Tab[] {
   const roleOf = roles(tabs);
-  const isSource = (tab: Tab) => tab === tabs[0] || isSpecName(tab.name) || sources.includes(tab.name);
+  return tabs.filter((tab) => roleOf(tab) === "log");
+}
+
+/** The spec, its includes and its graphs: never a log, nor a table that only an audit reads. */
+export function sourceTabs({ tabs }: Project): Tab[] {
+  const [named, roleOf] = [namedFiles(tabs), roles(tabs)];
+  const isSource = (tab: Tab) => tab === tabs[0] || (named.get(tab.name) ?? "data") !== "data";
   return tabs.filter((tab) => isSource(tab) && roleOf(tab) === "named");
+}
+
+/** The dropped files that may hold records of people. A graph is none, even while its line is commented out. */
+export function privateTabs({ tabs, sources, unproven }: Project): Tab[] {
+  const named = namedFiles(tabs);
+  const isSource = ({ name, role = "named" }: Tab) =>
+    role === "named" &&
+    named.get(name) !== "data" &&
+    (isSpecName(name) || (sources.includes(name) && !unproven.includes(name)));
+  return tabs.slice(1).filter((tab) => tab.origin === "dropped" && !isSource(tab));
+}
+
+/** Notes that the spec has loaded with these files. */
+export function withRead(project: Project, read: Tab[]): Project {
+  const names = privateTabs(project).flatMap((tab) => (read.includes(tab) ? tab.name : []));
+  const sources = [...new Set([...project.sources, ...names])];
+  const unproven = project.unproven.filter((name) => !names.includes(name));
+  const isSame = sources.length === project.sources.length && unproven.length === project.unproven.length;
+  return isSame ? project : { ...project, sources, unproven };
 }
 
 export function inputOf({ tabs, constants, until }: Project): Input {
@@ -101,17 +158,6 @@ export function withoutTabs(project: Project, goes: (tab: Tab) => boolean): Proj
   return { ...project, tabs: [spec, ...others.filter((tab) => !goes(tab))] };
 }
 
-/** A value that was set in a field gives way when the constant's declaration is edited. */
 export function withText(project: Project, name: string, text: string): Project {
-  const old = project.tabs.find((tab) => tab.name === name);
-  const [before, after] = [declarations(old?.text ?? ""), declarations(text)];
-  const constants = project.constants.filter(([name]) => before.get(name) === after.get(name));
-  const origin = old?.origin === "dropped" ? old.origin : undefined;
-  return { ...withTab(project, name, { text, origin, bytes: undefined }), constants };
-}
-
-/** The text of each constant's declaration, by its name. */
-export function declarations(text: string): Map<string | undefined, string> {
-  const found = text.matchAll(/\bconst\s+([\p{L}\p{N}_]+)[^;\n]*/gu);
-  return new Map(Array.from(found, ([whole, name]) => [name, whole]));
+  return withTab(project, name, { text, bytes: undefined });
 }

@@ -1,32 +1,37 @@
 // The examples and the user's own projects, and which of them is open.
 
 import { useEffect, useState } from "preact/hooks";
-import type { Example } from "./gallery";
+import { listed } from "../parts/words";
+import { examples } from "./examples";
+import { followed } from "./follow";
 import { FRAGMENT, fromLink } from "./link";
-import type { Project } from "./project";
+import { newProject, type Project, roles } from "./project";
 import * as storage from "./storage";
-
-/** The build puts the gallery here. */
-declare const EXAMPLES: [Example, ...Example[]];
-export const examples = EXAMPLES;
 
 const BROKEN_LINK = "This link is cut short or damaged, so its spec could not be opened. Ask for it again.";
 const NOT_SAVED = "This browser did not save your last edit, so a reload would lose it.";
+const COPIED =
+  'Another window has changed this spec. Both versions are kept, and this one is last under "Your specs".';
+const NOT_DISCARDED = "Another window has changed this spec, so it was kept. This is that version.";
 
-const contentOf = ({ tabs, constants, until }: Project) =>
-  JSON.stringify([tabs.map(({ name, text }) => [name, text]), constants, until]);
+function contentOf({ tabs, constants, until }: Project): string {
+  const roleOf = roles(tabs);
+  return JSON.stringify([tabs.map((tab) => [tab.name, tab.text, roleOf(tab)]), constants, until]);
+}
 
 export interface Projects {
   /** Nothing while a link is being read. */
   open?: Project;
   own: Project[];
+  /** Changes when another project is opened, but not when the open one goes on as a copy. */
+  visit: number;
   /** Whether the open project differs from the gallery's. */
   isEdited: boolean;
   problem?: string;
   setProblem(problem?: string): void;
   choose(id: string): void;
-  /** Changes the open project. A result with another id is opened beside it. */
-  change(how: (open: Project) => Project): void;
+  /** Changes the open project. Results with other ids are added beside it, and the first is opened. */
+  change(how: (open: Project) => Project | Project[]): void;
   /** Forgets the open project, or its edits if it is an example. */
   discard(): void;
 }
@@ -35,24 +40,49 @@ interface State {
   /** The user's own, and the examples that they have changed. */
   all: Map<string, Project>;
   id: string;
+  visit: number;
 }
 
 const original = (id: string) => examples.find((example) => example.id === id)?.project;
 const opened = ({ all, id }: State) => all.get(id) ?? original(id) ?? examples[0].project;
+const opening = (state: State, id: string): State => ({ ...state, id, visit: state.visit + 1 });
+
+/** With a project as it is saved now, or without it if it is not. */
+function reread(state: State, id: string): State {
+  const [all, saved] = [new Map(state.all), storage.savedProject(id)];
+  if (saved) all.set(id, saved);
+  else all.delete(id);
+  return { ...state, all };
+}
 
 export function useProjects(): Projects {
   const [state, setState] = useState<State>(() => ({
     all: new Map(storage.savedProjects().map((project) => [project.id, project])),
     id: storage.lastId() ?? "",
+    visit: 0,
   }));
   const [isReadingLink, setReadingLink] = useState(location.hash.startsWith(FRAGMENT));
   const [problem, setProblem] = useState<string>();
   const open = opened(state);
   const pristine = original(open.id);
   const isEdited = !pristine || contentOf(open) !== contentOf(pristine);
-  const saving = ({ all }: State, project: Project): State => {
+  const saving = (state: State, project: Project): State => {
+    if (storage.isChangedElsewhere(project.id)) {
+      setProblem(COPIED);
+      return saving(reread(state, project.id), { ...project, id: newProject(project.tabs).id });
+    }
     if (!storage.save(project)) setProblem(NOT_SAVED);
-    return { all: new Map(all).set(project.id, project), id: project.id };
+    return { ...state, all: new Map(state.all).set(project.id, project), id: project.id };
+  };
+  const changing = (state: State, results: Project[]): State => {
+    const [before, [first, ...others]] = [opened(state), results];
+    if (!first || first === before) return state;
+    if (others.length > 0) {
+      const names = listed(others.map(({ tabs }) => tabs[0].name));
+      setProblem(`These results are for ${first.tabs[0].name} alone. Choose ${names} under "Your specs".`);
+    }
+    const saved = results.map((project) => followed(before, project)).reduce(saving, state);
+    return first.id === before.id ? saved : opening(saved, first.id);
   };
 
   useEffect(() => {
@@ -65,7 +95,7 @@ export function useProjects(): Projects {
       setState((state) => {
         if (!linked) return state;
         const same = [...state.all.values()].find((it) => contentOf(it) === contentOf(linked));
-        return same ? { ...state, id: same.id } : saving(state, linked);
+        return same ? opening(state, same.id) : opening(saving(state, linked), linked.id);
       });
       setReadingLink(false);
     };
@@ -82,15 +112,13 @@ export function useProjects(): Projects {
     isEdited,
     problem,
     setProblem,
-    choose: (id) => setState((state) => ({ ...state, id })),
-    change: (how) =>
-      setState((state) => {
-        const changed = how(opened(state));
-        return changed === opened(state) ? state : saving(state, changed);
-      }),
+    visit: state.visit,
+    choose: (id) => setState((state) => opening(state, id)),
+    change: (how) => setState((state) => changing(state, [how(opened(state))].flat())),
     discard() {
-      storage.forget(open.id);
-      setState(({ all, id }) => ({ all: new Map([...all].filter(([key]) => key !== open.id)), id }));
+      if (storage.isChangedElsewhere(open.id)) setProblem(NOT_DISCARDED);
+      else storage.forget(open.id);
+      setState((state) => opening(reread(state, open.id), open.id));
     },
   };
 }

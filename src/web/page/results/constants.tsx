@@ -21,7 +21,7 @@ function shareOf(text: string): number | undefined {
 }
 
 export function Constants({ known, project: { tabs, constants: set }, change }: Props) {
-  const declared = declarations(tabs[0].text ?? "");
+  const declared = declarations(tabs);
   const values = new Map([...known.slice(0, MOST_FIELDS), ...set]);
   if (values.size === 0) return null;
   const assign = (name: string, value?: string) =>
@@ -30,18 +30,30 @@ export function Constants({ known, project: { tabs, constants: set }, change }: 
       return { ...open, constants: value === undefined ? others : [...others, [name, value]] };
     });
   return (
-    <fieldset class="constants" aria-label="Constants">
-      {Array.from(values, ([name, value]) => (
-        <Field
-          key={name}
-          name={name}
-          value={value}
-          isDecimal={/=\s*[01]\.\d/.test(declared.get(name) ?? "")}
-          isSet={set.some(([other]) => other === name)}
-          assign={(value) => assign(name, value)}
-        />
-      ))}
-    </fieldset>
+    <>
+      <fieldset class="constants" aria-label="Constants">
+        {Array.from(values, ([name, value]) => (
+          <Field
+            key={name}
+            name={name}
+            value={value}
+            isDecimal={/=\s*[01]\.\d/.test(declared.get(name) ?? "")}
+            isSet={set.some(([other]) => other === name)}
+            assign={(value) => assign(name, value)}
+          />
+        ))}
+      </fieldset>
+      {set.length > 0 && (
+        <p class="overrides">
+          <span>
+            In place of the spec's own: <code>{set.map((pair) => pair.join(" = ")).join(", ")}</code>
+          </span>
+          <button type="button" class="plain" onClick={() => change((open) => ({ ...open, constants: [] }))}>
+            Reset all
+          </button>
+        </p>
+      )}
+    </>
   );
 }
 

@@ -10,13 +10,22 @@ export const Places = createContext({ names: [] as string[], goTo: (_place: Plac
 export function PlaceLink({ place }: { place: Place }) {
   const { names, goTo } = useContext(Places);
   const file = plainPath(place.file);
-  // A constant's field is a place too, but no tab.
   if (!names.includes(file)) return null;
   return (
     <button type="button" class="place" onClick={() => goTo({ ...place, file })}>
       {file}:{place.line}
     </button>
   );
+}
+
+/** socc gives a value from a field the file `-D NAME`. */
+function FieldName({ places }: { places: Place[] }) {
+  const name = places.find(({ file }) => file.startsWith("-D "))?.file.slice("-D ".length);
+  return name ? (
+    <>
+      (in the field for <code>{name}</code>){" "}
+    </>
+  ) : null;
 }
 
 export function Diagnostics({ all = [] }: { all?: Diagnostic[] }) {
@@ -29,7 +38,8 @@ export function Diagnostics({ all = [] }: { all?: Diagnostic[] }) {
             <b>
               {isDoubt ? "doubt" : severity} {code}
             </b>{" "}
-            <Prose text={message} /> {places[0] && <PlaceLink place={places[0]} />}
+            <Prose text={message} /> <FieldName places={places} />
+            {places[0] && <PlaceLink place={places[0]} />}
           </p>
           {[...notes, ...help].map((text) => (
             <p key={text} class="quiet">

@@ -2,7 +2,8 @@
 
 import type { Answer, Status } from "../engine/messages";
 import type { Results } from "../engine/run";
-import { counted } from "../parts/words";
+import { counted, listed } from "../parts/words";
+import { isSpecName, plainPath } from "../project/project";
 
 type Tone = Answer["verdict"] | "idle";
 type Line = [tone: Tone, words: string];
@@ -45,11 +46,20 @@ function audit({ audit, errors, input, monitors }: Results): Line | undefined {
   return [TONES[audit.status], [words, ...others].join(", ")];
 }
 
+function unchecked({ input, loaded }: Results): Line | undefined {
+  const read = loaded?.dependencies.map(plainPath) ?? [];
+  const names = input.files
+    .map(({ name }) => name)
+    .filter((name) => isSpecName(name) && !read.includes(name));
+  return names.length > 0 ? ["unknown", `${listed(names)}, which the spec does not include`] : undefined;
+}
+
 export function Overview({ results }: { results: Results }) {
   const lines = Object.entries({
     Checks: results.errors.checks ? (["fails", "error"] satisfies Line) : checks(results),
     Tests: tests(results),
     Audit: audit(results),
+    "Not checked": unchecked(results),
   });
   return (
     <ul class="overview" aria-label="Overview" aria-live="polite">
