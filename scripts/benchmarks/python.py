@@ -75,7 +75,7 @@ def compare(bench: Bench, title: str, spec: socc.Spec, logs: dict[str, Any]) -> 
     """The logs take turns, so that a busy moment hits all alike."""
     times: dict[str, list[float]] = {name: [] for name in logs}
     found = set()
-    for name in list(logs) * 7:
+    for name in list(logs) * 15:
         seconds, audit = timed(lambda name=name: spec.monitor(logs[name], until="end"))  # type: ignore[misc]
         times[name].append(seconds)
         found.add((audit.status, tuple(audit.violations["step"])))

@@ -148,7 +148,7 @@ impl<'a> Value<'a> {
         match self.text {
             [] => true,
             [..=b' ', ..] => self.text.trim_ascii().is_empty(),
-            [_, _, _, _] if self.is_cell() => self.text.eq_ignore_ascii_case(b"null"),
+            [b'n' | b'N', ..] if self.is_cell() => self.text.eq_ignore_ascii_case(b"null"),
             _ => self.is_missing(),
         }
     }
