@@ -48,17 +48,17 @@ mod native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use super::data::{Frame, Graph, Time};
+    use crate::python::data::{Frame, Graph, Time};
     #[pymodule_export]
-    use super::files::Files;
+    use crate::python::files::Files;
     #[pymodule_export]
-    use super::monitors::{Audit, Monitors};
+    use crate::python::monitors::{Audit, Monitors};
     #[pymodule_export]
-    use super::results::{Answer, Found, junit, sarif, status};
+    use crate::python::results::{Answer, Found, junit, sarif, status};
     #[pymodule_export]
-    use super::spec::Spec;
+    use crate::python::spec::Spec;
     #[pymodule_export]
-    use super::{doctor, format, main, seconds, verdict};
+    use crate::python::{doctor, format, main, seconds, verdict};
 
     #[pymodule_init]
     fn init(module: &Bound<PyModule>) -> PyResult<()> {
