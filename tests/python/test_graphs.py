@@ -196,10 +196,14 @@ def test_tuples_as_ids_in_frames():
 
 
 def test_an_index_without_a_name_may_hold_the_people():
-    people = pd.DataFrame({"rank": [1, 2, 0], "rate": [0.1, 0.9, 0.1]})
+    people = pd.DataFrame({"rate": [0.1, 0.9, 0.1], "member": [1, 2, 0]})
     text = """network n from "g"; attributes from "p"; message m; post m from `0` to `0`@n;
     rules for agents { when received m { chance self.rate: send m to self@n; } }"""
     assert chances(socc.Spec(text, files={"g": nx.path_graph(3), "p": people}), "m")[2] == 0.9
+    with pytest.raises(socc.Error, match="or `member` may name the people"):
+        socc.Spec(text, files={"g": nx.path_graph(3), "p": people[["member", "rate"]]})
+    filtered = pd.DataFrame({"member": [0, 1, 2], "rate": [0.1, 0.9, 0.1]}, index=[5, 7, 9])
+    assert chances(socc.Spec(text, files={"g": nx.path_graph(3), "p": filtered}), "m")[2] == 0.9
 
 
 @pytest.mark.parametrize(

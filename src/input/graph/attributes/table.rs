@@ -7,6 +7,7 @@ use super::{Attributes, Conflict, Wanted, key};
 use crate::base::diagnostic::codes::graph::BAD_ATTRIBUTES;
 use crate::base::diagnostic::{Diagnostic, Result, counted};
 use crate::input::decode::{Decoder, Purpose};
+use crate::input::graph::names::is_number;
 use crate::input::graph::tidy;
 use crate::input::table::{Expected, Row, Table};
 
@@ -74,7 +75,12 @@ pub fn read(
     let declare = |at: usize| Some((at, people.attributes.declare(&header[at], wanted)?));
     let columns = Vec::from_iter(others.filter_map(declare));
     people.attributes.columns.iter_mut().for_each(|it| it.has_decimal_commas = has_decimal_commas);
+    // Where people are numbers, row numbers seem to name them, and so may the column after those.
+    let next = header.get(names + 1).filter(|it| is_unnamed(&people.heading) && !wanted.has(it));
+    let mut named_by_next = Vec::new();
     while let Some(row) = table.next_row()? {
+        let other = next.and_then(|_| find(row.cell(names + 1)));
+        named_by_next.extend(other.map(|other| (other, find(row.cell(names)) != Some(other))));
         let here = |message: String| error(message).on_line(path, row.line, row.text);
         if is_spaced && row.width() != header.len() {
             let cells = counted(row.width(), "cell", "cells");
@@ -98,6 +104,16 @@ pub fn read(
                     .help("give each person one row, and each attribute one column")
             })?;
         }
+    }
+    named_by_next.sort_unstable();
+    if let Some(next) = next
+        && 2 * named_by_next.len() > people.known.len() + people.unknown.len()
+        && named_by_next.windows(2).all(|pair| pair[0].0 != pair[1].0)
+        && named_by_next.iter().any(|&(_, differs)| differs)
+    {
+        let message =
+            format!("the first column, which has no heading, or `{next}` may name the people");
+        return Err(refuse(message).help("give the right one the heading `id`"));
     }
     if people.known.is_empty() {
         let example = &people.unknown[0];
@@ -127,8 +143,13 @@ fn column_of_names(header: &[String], first: Row, find: impl Fn(&str) -> Option<
     let is_empty = |&at: &usize| header[at].is_empty() && first.cell(at).trim().is_empty();
     let start = (0..header.len()).take_while(is_empty).count();
     let [own, next, ..] = &header[start..] else { return start };
-    let is_unnamed = ["", "unnamed0", "index"].contains(&&*key(own));
+
     let (number, name) = (first.cell(start).trim(), first.cell(start + 1));
-    let next_has_people = is_people(next) || find(number).is_none() && find(name).is_some();
-    start + usize::from(is_unnamed && ["0", "1"].contains(&number) && next_has_people)
+    let is_counted = ["0", "1"].contains(&number) && is_people(next);
+    let names_nobody = is_number(number) && find(number).is_none() && find(name).is_some();
+    start + usize::from(is_unnamed(own) && (is_counted || names_nobody))
+}
+
+fn is_unnamed(heading: &str) -> bool {
+    ["", "unnamed0", "index"].contains(&&*key(heading))
 }
