@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from . import _native
 from ._diagnostics import Doubt, Undecided, doubts_of, warned
 from ._names import Names
-from ._results import Result, document_of, fraction_of
+from ._results import Result, document_of, fraction_of, preformatted
 from ._table import Row, Table
 
 if TYPE_CHECKING:
@@ -54,7 +53,7 @@ class Answer:
         return self.summary
 
     def _repr_html_(self) -> str:
-        return f'<pre style="white-space: pre-wrap">{html.escape(self.summary)}</pre>'
+        return preformatted(self.summary)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

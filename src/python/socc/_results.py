@@ -56,6 +56,10 @@ def figure_of(own: dict[str, Any] | None) -> Figure | None:
     return Figure(**bounds_of(own), exact=fraction_of(own.get("exact")), samples=own.get("samples"))
 
 
+def preformatted(text: str) -> str:
+    return f'<pre style="white-space: pre-wrap">{html.escape(text)}</pre>'
+
+
 def document_of(text: str | bytes) -> dict[str, Any]:
     # The hook lets Python hear Ctrl-C in a large document.
     own: dict[str, Any] = json.loads(text, object_hook=lambda it: it)
@@ -102,8 +106,7 @@ class Result:
 
     def _repr_html_(self) -> str:
         tables = (f"<h4>{name}</h4>{it._repr_html_()}" for name, it in self._tables().items())
-        style = "white-space: pre-wrap"
-        return f'<pre style="{style}">{html.escape(self._heading())}</pre>{"".join(tables)}'
+        return preformatted(self._heading()) + "".join(tables)
 
 
 def common(found: _native.Found, own: dict[str, Any], summary: str = "") -> dict[str, Any]:
@@ -135,9 +138,7 @@ def estimates_of(found: _native.Found) -> Estimates:
     return Estimates(
         **common(found, own),
         constants=Table(columns, (it | bounds_of(it) for it in own["constants"])),
-        ranges=dict(
-            flag.removeprefix("-D").strip().split("=") for flag in own["flags"] if "=" in flag
-        ),
+        ranges=dict(flag.split("=") for flag in own["flags"] if "=" in flag),
         **{key: own[key] for key in ("confidence", "runs", "records")},
     )
 
