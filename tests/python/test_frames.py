@@ -173,15 +173,34 @@ def test_periods_are_no_seconds():
             spec.monitor(log)
 
 
-def test_midnights_match_dates_or_are_in_doubt():
+def test_midnights_match_dates():
     text = 'table leave(day) from "t"; prop login(day); monitor m { each login(?d): !leave(?d); }'
     spec = socc.Spec(text, files={"t": "day\n2026-03-02\n"})
     frame = pd.DataFrame({"event": ["login"], "day": pd.to_datetime(["2026-03-02"])})
     assert not spec.monitor(frame)
     assert not spec.monitor(frame.to_dict("records"))
     frame.to_parquet("log.parquet")
-    assert [doubt.code for doubt in spec.monitor("log.parquet").doubts] == ["W0510"]
+    assert not spec.monitor("log.parquet")
     assert seen([{"x": NOON.replace(hour=0)}, {"x": NOON}])[0] == "2026-03-02 00:00:00"
+
+
+@pytest.mark.parametrize(
+    ("condition", "rows"),
+    [
+        ('"admin" in roles', [2, 3]),
+        ('roles within {"dev", "admin"}', [1, 2, 3]),
+        ('day == "2026-01-05"', [1]),
+        ("missing(roles)", [4]),
+    ],
+)
+def test_a_frame_reads_as_the_files_that_pandas_saves(condition, rows):
+    days = pd.to_datetime(["2026-01-05", "2026-01-06", None, "2026-01-07"])
+    frame = pd.DataFrame({"roles": ["dev", "dev;admin", "['admin']", "null"], "day": days})
+    frame.to_csv("log.csv", index=False)
+    frame.to_parquet("log.parquet")
+    spec = socc.Spec(f"prop found = {condition}; monitor m {{ each found: false; }}")
+    for log in (frame, "log.parquet", "log.csv"):
+        assert spec.monitor(log).violations["step"] == rows
 
 
 def test_numbers_that_a_float_cannot_hold_are_no_pass():

@@ -86,6 +86,26 @@ fn parquet_keeps_its_types() {
 }
 
 #[test]
+fn parquet_has_lists_in_texts_and_dates_as_midnights() {
+    let schema = "message log {
+        required binary roles (STRING); required int64 day (TIMESTAMP(MILLIS, false)); }";
+    let (mut bytes, schema) = (Vec::new(), Arc::new(parse_message_type(schema).unwrap()));
+    let mut file = SerializedFileWriter::new(&mut bytes, schema, Default::default()).unwrap();
+    let mut group = file.next_row_group().unwrap();
+    let (roles, days) = (["dev", "dev;root"], [20_514, 20_515]);
+    column::<ByteArrayType>(&mut group, &roles.map(ByteArray::from), &[0; 2], &[0; 2]);
+    column::<Int64Type>(&mut group, &days.map(|day| day * 86_400_000), &[0; 2], &[0; 2]);
+    group.close().unwrap();
+    file.close().unwrap();
+    for condition in [r#""root" in roles"#, r#"day == "2026-03-03""#] {
+        let project =
+            project(&format!("prop p = {condition}; monitor m {{ each p: false; }}"), &[]);
+        project.write("log", &bytes);
+        assert_eq!(cells(&run(&project, "monitor net.spec log --format csv"), &[6]), "2");
+    }
+}
+
+#[test]
 fn dates_that_run_backwards_are_a_doubt_in_a_sheet_too() {
     let spec = "prop use(user), ok(user); monitor m { each use(?u): O ok(?u); }";
     let (project, rows) = (project(spec, &[]), "stamp|event|user\n46084.5@2|ok|1\n46083.5@2|use|1");

@@ -104,7 +104,6 @@ impl Cell {
         Ok(match self {
             Cell::Spelt(kind, text) => (*kind, text),
             Cell::Typed(text) => (Kind::Cell, text),
-
             Cell::Unusable(error) => return Err(error.clone()),
         })
     }

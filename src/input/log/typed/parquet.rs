@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use num_bigint::{BigInt, Sign};
 use parquet::basic::{LogicalType, TimeUnit};
+use parquet::errors::ParquetError;
 use parquet::file::metadata::FileMetaData;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
@@ -11,12 +12,13 @@ use parquet::record::reader::RowIter;
 use parquet::schema::types::{Type, TypePtr};
 
 use super::files::caught;
-use super::spelling::spelt;
+use super::spelling::{ColumnSpeller, is_midnight, spelt};
 use super::{Cell, Row, TypedRows};
 use crate::base::data::Value;
 use crate::base::diagnostic::codes::input::BAD_PARQUET;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::source::abbreviate;
+use crate::input::log::Kind;
 use crate::input::log::time::{MILLISECOND, Time};
 
 pub fn starts(head: &[u8]) -> bool {
@@ -30,12 +32,18 @@ pub struct Parquet {
     bytes: bytes::Bytes,
     /// The columns in which pandas has stored periods, as plain counts of days or months.
     periods: Vec<String>,
-    /// The columns that are read, with their positions.
-    selected: Vec<(usize, TypePtr)>,
+    /// The columns that are read.
+    selected: Vec<Column>,
     rows: Option<RowIter<'static>>,
     /// The rows that were read, and those that the footer promises.
     count: usize,
     promised: i64,
+}
+
+struct Column {
+    position: usize,
+    kind: TypePtr,
+    speller: ColumnSpeller,
 }
 
 impl Parquet {
@@ -46,10 +54,15 @@ impl Parquet {
         let about = file.metadata().file_metadata();
         let (schema, promised) = (about.schema().clone(), about.num_rows());
         let columns = if schema.is_group() { schema.get_fields() } else { &[] };
+        let column = |(position, kind): (usize, &TypePtr)| Column {
+            position,
+            kind: kind.clone(),
+            speller: ColumnSpeller::new(false),
+        };
         Ok(Parquet {
             path: path.into(),
             names: columns.iter().map(|column| column.name().into()).collect(),
-            selected: columns.iter().cloned().enumerate().collect(),
+            selected: columns.iter().enumerate().map(column).collect(),
             schema,
             bytes,
             periods: periods(about),
@@ -57,6 +70,25 @@ impl Parquet {
             count: 0,
             promised,
         })
+    }
+
+    /// Reads these columns from the file's start.
+    fn rows_of<'a>(
+        &self,
+        columns: impl IntoIterator<Item = &'a Column>,
+    ) -> Result<RowIter<'static>, ParquetError> {
+        let fields = columns.into_iter().map(|column| column.kind.clone()).collect();
+        let part = Type::group_type_builder(self.schema.name()).with_fields(fields).build()?;
+        let file = SerializedFileReader::new(self.bytes.clone())?;
+        RowIter::from_file_into(Box::new(file)).project(Some(part))
+    }
+
+    fn has_only_midnights(&self, column: &Column) -> bool {
+        let fits = |row: parquet::record::Row| {
+            row.get_column_iter().all(|(_, field)| is_midnight(&cell(field, &column.kind)))
+        };
+        let all_fit = |mut rows: RowIter| rows.all(|row| row.is_ok_and(fits));
+        is_local_time(&column.kind) && caught(|| self.rows_of([column]).map(all_fit)) == Ok(true)
     }
 }
 
@@ -66,37 +98,31 @@ impl TypedRows for Parquet {
     }
 
     fn first_row(&self) -> Vec<String> {
-        let file = || SerializedFileReader::new(self.bytes.clone());
-        let first = caught(|| {
-            RowIter::from_file_into(Box::new(file()?)).with_batch_size(1).next().transpose()
-        });
+        let first = caught(|| self.rows_of(&self.selected)?.with_batch_size(1).next().transpose());
         let cells =
             first.iter().flatten().flat_map(|row| row.get_column_iter().zip(&self.selected));
-        cells.map(|((_, field), (_, column))| spelt(&cell(field, column)).1).collect()
+        cells.map(|((_, field), column)| spelt(&cell(field, &column.kind)).1).collect()
     }
 
     fn select(&mut self, columns: &[usize]) -> Result<()> {
-        // With no column at all, nothing would bound the number of rows that a footer claims.
-        self.selected.retain(|(at, _)| columns.contains(at) || (columns.is_empty() && *at == 0));
-        if let Some((_, column)) = self
-            .selected
-            .iter()
-            .find(|(at, _)| columns.contains(at) && self.periods.contains(&self.names[*at]))
+        if let Some(name) =
+            columns.iter().map(|&at| &self.names[at]).find(|name| self.periods.contains(name))
         {
-            let message = format!(
-                "the column `{}` of `{}` holds periods of pandas",
-                column.name(),
-                self.path.display()
-            );
+            let message =
+                format!("the column `{name}` of `{}` holds periods of pandas", self.path.display());
             return Err(
                 Diagnostic::new(BAD_PARQUET, message).help("save them as timestamps or as text")
             );
         }
-        let fields = self.selected.iter().map(|(_, column)| column.clone()).collect();
-        let part = Type::group_type_builder(self.schema.name()).with_fields(fields);
-        let rows = self.rows.take().filter(|_| !self.selected.is_empty());
-        let rows = caught(|| rows.map(|rows| rows.project(Some(part.build()?))).transpose());
-        self.rows = rows.map_err(|cause| damaged(&self.path, &cause))?;
+        // With no column at all, nothing would bound the number of rows that a footer claims.
+        let columns = if columns.is_empty() { &[0] } else { columns };
+        self.selected.retain(|column| columns.contains(&column.position));
+        for at in 0..self.selected.len() {
+            self.selected[at].speller =
+                ColumnSpeller::new(self.has_only_midnights(&self.selected[at]));
+        }
+        let rows = (!self.selected.is_empty()).then(|| caught(|| self.rows_of(&self.selected)));
+        self.rows = rows.transpose().map_err(|cause| damaged(&self.path, &cause))?;
         Ok(())
     }
 
@@ -113,9 +139,13 @@ impl TypedRows for Parquet {
             };
         };
         self.count += 1;
-        let cells = row.get_column_iter().zip(&self.selected);
-        let cells = cells
-            .filter_map(|((_, value), (at, column))| Some((*at, Cell::of(&cell(value, column))?)));
+        let cells = row.get_column_iter().zip(&mut self.selected);
+        let cells = cells.filter_map(|((_, field), column)| {
+            let mut text = Vec::new();
+            let kind = column.speller.spell(cell(field, &column.kind), &mut text);
+            let text = String::from_utf8(text).ok().filter(|_| kind != Kind::Missing)?;
+            Some((column.position, Cell::Spelt(kind, text)))
+        });
         Ok(Some((self.count, cells.collect())))
     }
 }
@@ -148,15 +178,18 @@ fn inwards(column: &Type) -> impl Iterator<Item = &Type> {
     })
 }
 
+fn is_local_time(kind: &Type) -> bool {
+    let logical = kind.get_basic_info().logical_type_ref();
+    matches!(logical, Some(LogicalType::Timestamp(it)) if !it.is_adjusted_to_u_t_c)
+}
+
 /// The crate's values lose a time's zone, and take nanoseconds for a plain number, so the column's
 /// type is needed too.
 fn cell<'a>(field: &'a Field, column: &Type) -> Value<'a> {
     let logical = || inwards(column).last()?.get_basic_info().logical_type_ref();
-    let stamp = |count: i64, unit: Time| match logical() {
-        Some(LogicalType::Timestamp(it)) if !it.is_adjusted_to_u_t_c => {
-            Value::LocalTime(Time::from(count) * unit)
-        }
-        _ => Value::Instant(Time::from(count) * unit),
+    let stamp = |count: i64, unit: Time| match inwards(column).last().is_some_and(is_local_time) {
+        true => Value::LocalTime(Time::from(count) * unit),
+        false => Value::Instant(Time::from(count) * unit),
     };
     match field {
         Field::Null => Value::Missing,

@@ -7,7 +7,7 @@ use crate::input::log::Kind;
 use crate::input::log::time::{self, DAY, SECOND, Time};
 
 /// Appends a value, or nothing for a missing one. A list or an object is JSON.
-pub fn spell(value: &Value, text: &mut Vec<u8>) -> Kind {
+fn spell(value: &Value, text: &mut Vec<u8>) -> Kind {
     let mut put = |kind, spelling: &str| {
         text.extend_from_slice(spelling.as_bytes());
         kind
@@ -47,6 +47,47 @@ pub fn spelt(value: &Value) -> (Kind, String) {
     (spell(value, &mut text), String::from_utf8_lossy(&text).into_owned())
 }
 
+/// Spells the values of one column as its cells would be in a CSV file.
+pub struct ColumnSpeller {
+    times: Times,
+    /// That of its times without a zone.
+    local: Form,
+}
+
+impl ColumnSpeller {
+    /// pandas has no type for dates, and keeps them as a column of midnights.
+    pub fn new(has_only_midnights: bool) -> ColumnSpeller {
+        let local = if has_only_midnights { Form::Date } else { Form::Local };
+        ColumnSpeller { times: Times::default(), local }
+    }
+
+    #[inline(always)]
+    pub fn spell(&mut self, value: Value, text: &mut Vec<u8>) -> Kind {
+        match value {
+            // Many tables were read from CSV, and hold its lists as the texts that they were.
+            Value::Text(_) | Value::Bytes(_) => {
+                spell(&value, text);
+                Kind::Cell
+            }
+            Value::Integer(number) => {
+                text.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+                Kind::Number
+            }
+            Value::Instant(time) => self.times.spell(time, Form::Utc, text),
+            Value::LocalTime(time) => self.times.spell(time, self.local, text),
+            other => spell(&other, text),
+        }
+    }
+}
+
+/// Whether it can stand in a column of dates.
+pub fn is_midnight(value: &Value) -> bool {
+    match value {
+        Value::LocalTime(time) => time % DAY == 0,
+        other => matches!(other, Value::Missing | Value::Date(_)),
+    }
+}
+
 /// Where a float cannot tell whole numbers apart, it is spelt as a spreadsheet does, so that an id
 /// which has lost digits draws its doubt.
 fn spell_float(number: f64, text: &mut Vec<u8>) -> Kind {
@@ -68,7 +109,7 @@ fn spell_float(number: f64, text: &mut Vec<u8>) -> Kind {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Form {
+enum Form {
     /// RFC 3339.
     Utc,
     /// With a space, and no zone.
@@ -79,14 +120,14 @@ pub enum Form {
 /// Spells times, and remembers the last one's date, which the next mostly shares. jiff takes longer
 /// to print a time than all the rest of a record needs.
 #[derive(Default)]
-pub struct Times {
+struct Times {
     day: std::ops::Range<Time>,
     date: String,
 }
 
 impl Times {
     #[inline]
-    pub fn spell(&mut self, time: Time, form: Form, text: &mut Vec<u8>) -> Kind {
+    fn spell(&mut self, time: Time, form: Form, text: &mut Vec<u8>) -> Kind {
         if !self.day.contains(&time) {
             let Some(civil) = time::as_civil(time) else {
                 text.extend(time::show(time).bytes());
