@@ -115,11 +115,15 @@ impl Columns {
     }
 }
 
+/// The column that is spelt so, or else the one that differs only in case and spacing.
+pub fn position(header: &[String], name: &str) -> Result<Option<usize>> {
+    let is_exact = header.iter().any(|cell| cell == name);
+    find(header, name, &|cell| if is_exact { cell == name } else { is_same(cell, name) })
+}
+
 /// The column that the spec names.
 pub fn named(header: &[String], name: &str) -> Result<usize> {
-    let is_exact = header.iter().any(|cell| cell == name);
-    let matches = |cell: &str| if is_exact { cell == name } else { is_same(cell, name) };
-    find(header, name, &matches)?.ok_or_else(|| {
+    position(header, name)?.ok_or_else(|| {
         let advice = "write the name as the first row has it; \
             without a header, give the chance's column by number, as in `chance \"3\"`";
         let error = with_columns(header, format!("the graph has no column `{name}`"));

@@ -77,11 +77,9 @@ fn is_turned(path: &Path, edges: Edges, options: &GraphOptions) -> Result<bool> 
     Err(Diagnostic::new(GRAPH_OPTION, message).help(format!("remove `{option}`")))
 }
 
-/// As it is spelt, or else in any letter case.
 fn chance_column(path: &Path, attributes: &Records, name: &str) -> Result<usize> {
     let names = attributes.columns();
-    let exact = names.iter().position(|it| it == name);
-    exact.or_else(|| names.iter().position(|it| it.eq_ignore_ascii_case(name))).ok_or_else(|| {
+    columns::position(&names, name)?.ok_or_else(|| {
         let advice = match names.is_empty() {
             true => "give all links one chance, as in `chance 0.5`".into(),
             false => format!("they have {}", listed(&names)),
