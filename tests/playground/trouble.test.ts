@@ -61,6 +61,14 @@ test("errors and crashes", async (t) => {
     await recovers();
   });
 
+  await t.test("a spec that is left ends its worker", async () => {
+    const closed = page.workers().at(-1)?.waitForEvent("close");
+    await the.press(page, "New spec");
+    await closed;
+    await the.settled(page);
+    assert.equal(page.workers().length, 1);
+  });
+
   await t.test("what needs a solver is unknown, and says so", async () => {
     await the.write(page, "var a, b, c: int; check cubes: a * a * a + b * b * b + c * c * c != 33;");
     await the.settled(page);

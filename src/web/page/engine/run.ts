@@ -83,7 +83,13 @@ export function useRun(task: said.Task, input: said.Input, isWanted: boolean): R
     const results = prepare();
     live.timer = window.setTimeout(() => launch(results), pause);
   }, [input, isWanted]);
-  useEffect(() => cancel, []);
+  useEffect(
+    () => () => {
+      cancel();
+      runner.close();
+    },
+    [],
+  );
 
   const isStale = shown !== undefined && shown.input !== input;
   return {

@@ -46,7 +46,11 @@ export class Runner {
 
   /** Without shared memory a busy worker hears nothing, so it is ended, and the next run has a new one. */
   stop(): void {
-    if (!this.listener) return;
+    if (this.listener) this.close();
+  }
+
+  /** A browser keeps an idle worker and its memory until it is ended. */
+  close(): void {
     this.worker?.terminate();
     this.worker = this.listener = undefined;
   }

@@ -40,7 +40,7 @@ export function save(project: Project): boolean {
 export function savedProject(id: string): Project | undefined {
   const entry = attempt(() => localStorage.getItem(PREFIX + id)) ?? "";
   seen.set(id, entry);
-  const value = attempt(() => ({ unproven: [], ...JSON.parse(entry) }));
+  const value = attempt(() => JSON.parse(entry));
   return isProject(value) ? value : undefined;
 }
 
