@@ -40,6 +40,11 @@ pub enum Status {
 }
 
 impl Status {
+    /// `done`, `failed` or `unknown`.
+    pub fn word(self) -> &'static str {
+        ["done", "failed", "unknown"][self as usize]
+    }
+
     /// What is left of this status beside these doubts.
     pub(crate) fn given<T>(self, doubts: &[T]) -> Status {
         if self == Status::Done && !doubts.is_empty() { Status::Unknown } else { self }

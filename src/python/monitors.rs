@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 
 use super::files::{Files, HeldState};
 use super::options::{Loading, Reading, Running};
-use super::results::{Found, Remark, remarks, word};
+use super::results::{Found, Remark, remarks};
 use super::worker::{self, Watch};
 use crate::{Coverage, Event, Log, MonitorOptions, OutputFormat, ReportOptions, TestOptions};
 
@@ -63,7 +63,7 @@ impl Audit {
     fn coverage(&self) -> Vec<Covered> {
         let covered = |it: Coverage| Covered {
             monitor: it.monitor,
-            status: word(it.status),
+            status: it.status.word(),
             violations: it.violations,
             records: it.records,
             matched: it.matched,
@@ -130,7 +130,7 @@ impl Monitors {
                     }
                 })?;
             Ok(Audit {
-                status: word(audit.status),
+                status: audit.status.word(),
                 remarks: diagnostics,
                 output: String::from_utf8_lossy(&output).into(),
                 findings,

@@ -17,14 +17,6 @@ pub fn raise(py: Python, error: &Error) -> PyErr {
     made.map_or_else(|failure| failure, PyErr::from_value)
 }
 
-pub fn word(status: Status) -> &'static str {
-    match status {
-        Status::Done => "done",
-        Status::Failed => "failed",
-        Status::Unknown => "unknown",
-    }
-}
-
 #[pyclass(frozen, from_py_object, module = "socc._native")]
 #[derive(Clone)]
 pub struct Answer(pub crate::Answer);
@@ -53,7 +45,7 @@ fn unwrapped(answers: Vec<Answer>) -> Vec<crate::Answer> {
 
 #[pyfunction]
 pub fn status(answers: Vec<Answer>) -> &'static str {
-    word(Status::of(&unwrapped(answers)))
+    Status::of(&unwrapped(answers)).word()
 }
 
 #[pyfunction]
@@ -89,13 +81,13 @@ impl Found {
 
 impl<T> From<Findings<T>> for Found {
     fn from(Findings { text, json, status, doubts, .. }: Findings<T>) -> Found {
-        Found { status: word(status), text, json, ..Found::default() }.with(&doubts)
+        Found { status: status.word(), text, json, ..Found::default() }.with(&doubts)
     }
 }
 
 impl From<Report> for Found {
     fn from(Report { html, answers, status, diagnostics, .. }: Report) -> Found {
         let answers = answers.into_iter().map(Answer).collect();
-        Found { status: word(status), text: html, answers, ..Found::default() }.with(&diagnostics)
+        Found { status: status.word(), text: html, answers, ..Found::default() }.with(&diagnostics)
     }
 }

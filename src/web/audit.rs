@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::channel::{MOST_DIAGNOSTICS, listed, send, status};
+use super::channel::{MOST_DIAGNOSTICS, listed, send};
 use crate::results::Sentence;
 use crate::{Error, Event, Log, MonitorOptions, Monitors};
 
@@ -74,7 +74,7 @@ pub fn run(monitors: &Monitors, log: Log, options: &MonitorOptions) -> Result<()
     })?;
     send(json!({
         "kind": "audit",
-        "status": status(audit.status),
+        "status": audit.status.word(),
         "violations": audit.violations,
         "violated": violated,
         "pending": pending,

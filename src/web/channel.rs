@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{Diagnostic, Error, Status};
+use crate::{Diagnostic, Error};
 
 /// In one list. Errors come first, and a doubt beyond these still counts in the status.
 pub const MOST_DIAGNOSTICS: usize = 100;
@@ -68,14 +68,6 @@ pub fn send(message: Value) {
 /// Says why a section of the results is missing.
 pub fn send_error(section: &str, error: &Error) {
     send(json!({"kind": "error", "section": section, "diagnostics": listed(error.diagnostics())}));
-}
-
-pub fn status(status: Status) -> &'static str {
-    match status {
-        Status::Done => "done",
-        Status::Failed => "failed",
-        Status::Unknown => "unknown",
-    }
 }
 
 pub fn listed(diagnostics: &[Diagnostic]) -> Value {

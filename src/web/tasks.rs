@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::audit;
 use super::browser::{Browser, Tab};
-use super::channel::{listed, send, send_error, status};
+use super::channel::{listed, send, send_error};
 use crate::{
     Answer, Error, Findings, LoadOptions, Log, MonitorOptions, ReportOptions, Spec, Status, Target,
     Verdict,
@@ -111,13 +111,13 @@ fn checks(spec: &Spec, answers: &mut Vec<Answer>) -> Result<(), Error> {
         }));
         answers.push(answer);
     }
-    send(json!({"kind": "checked", "status": status(Status::of(answers))}));
+    send(json!({"kind": "checked", "status": Status::of(answers).word()}));
     Ok(())
 }
 
 fn shown<T>(kind: &str, findings: &Findings<T>) -> Value {
     let Findings { text, doubts, .. } = findings;
-    json!({"kind": kind, "status": status(findings.status), "text": text, "doubts": listed(doubts)})
+    json!({"kind": kind, "status": findings.status.word(), "text": text, "doubts": listed(doubts)})
 }
 
 fn repair(spec: &Spec, secret: &str) -> Result<(), Error> {
