@@ -2,10 +2,10 @@
 
 use super::findings::document;
 use super::{CheckOptions, Error, Findings, Spec, Status};
-use crate::base::diagnostic::{Result, listed};
+use crate::base::diagnostic::listed;
 use crate::base::effort;
 use crate::monitor::compile::configure;
-use crate::monitor::config::find_monitor;
+use crate::monitor::config::{Config, find_monitor};
 use crate::monitor::exposure::{self, findings::MonitorNetwork};
 
 /// A report examines this many networks of monitors.
@@ -59,18 +59,15 @@ impl Spec {
     /// For a report, the roots that have inputs. `notes` gets those that are left out.
     pub(super) fn monitor_networks(
         &self,
+        config: &Config,
         options: &CheckOptions,
         notes: &mut Vec<String>,
-    ) -> Result<Vec<MonitorNetwork>> {
-        if self.inner.model.monitors.len() < 2 {
-            return Ok(Vec::new());
-        }
-        let (config, mut found) = (configure(&self.inner, None)?.config, Vec::new());
+    ) -> Vec<MonitorNetwork> {
         let roots = config.positions(|monitor| monitor.root && !monitor.inputs.is_empty());
         let budget = options.budget(self.host()).with_steps(effort::REPORTED_MONITORS);
         let shown = roots.iter().take(MOST_REPORTED);
-        found.extend(
-            shown.filter_map(|&root| exposure::examine(&config, root, budget.clone()).ok()),
+        let found = Vec::from_iter(
+            shown.filter_map(|&root| exposure::examine(config, root, budget.clone()).ok()),
         );
         let names = roots.iter().map(|&root| &config.monitors[root].name);
         let left_out = listed(names.filter(|&name| found.iter().all(|it| it.root != *name)));
@@ -79,6 +76,6 @@ impl Spec {
                 "For what verdicts give away in {left_out}, run `socc explain --monitor`."
             ));
         }
-        Ok(found)
+        found
     }
 }

@@ -12,8 +12,8 @@ use crate::base::diagnostic::{Diagnostic, Result, counted};
 use crate::base::figure::Figure;
 use crate::base::source::Sources;
 use crate::base::{number, output};
-use crate::model::{AgentId, Fact};
-use crate::monitor::export::MonitorPicture;
+use crate::model::{AgentId, Fact, Secret};
+use crate::monitor::export::{MonitorPicture, pictures};
 use crate::network::doubts::Subject;
 use crate::network::{Formula, Measure, Query};
 use crate::probability::risk::findings::Section;
@@ -83,10 +83,13 @@ impl Spec {
         }
         let (mut notes, mut diagnostics, mut audited, mut page) =
             (Vec::new(), Vec::new(), None, Page::default());
-        if !options.logs.is_empty() {
+        // A log without monitors is an error, which compiling them gives.
+        let has_log = !options.logs.is_empty();
+        let monitors = (has_log || !model.monitors.is_empty()).then(|| self.monitors(None));
+        let monitors = monitors.transpose()?;
+        if let Some(monitors) = monitors.as_ref().filter(|_| has_log) {
             let chosen = (&options.monitors[..], self.dependencies());
-            let mut audit =
-                self.monitors(None)?.audit(chosen, &options.logs, &options.monitoring)?;
+            let mut audit = monitors.audit(chosen, &options.logs, &options.monitoring)?;
             let constants =
                 self.options.constants.iter().map(|(name, value)| format!("-D {name}={value}"));
             audit.evidence.options.extend(constants);
@@ -104,28 +107,23 @@ impl Spec {
         let html = self.run(|spec| {
             let sections =
                 sections(self, (topics, to), &known(spec, &answers)?, options, &mut notes)?;
-            let has_failed = |name: &str| {
-                answers.iter().any(|it| it.name == name && it.verdict == Verdict::Fails)
+            let failure = |secret: &Secret| {
+                let mut failed = answers.iter().filter(|it| it.verdict == Verdict::Fails);
+                failed.find(|it| it.name == secret.leak_check()).map(|it| &it.inner)
             };
             let engines = options.engines.for_risks(self.host())?;
-            let mut repairs = repair::of_failed_secrets(spec, has_failed, &engines, &mut notes)?;
+            let mut repairs = repair::of_failed_secrets(spec, failure, &engines, &mut notes)?;
             for found in &mut repairs {
-                let leak = answers.iter().find(|it| it.name == format!("{}.leak", found.message));
-                let checked = leak.and_then(|it| it.inner.number.clone());
-                found.before = checked.or(found.before.take());
                 let doubts = self.doubts_about_repair(found, &engines, &options.engines.cancel)?;
                 found.add_doubts(doubts.iter().map(|doubt| (&doubt.inner).into()));
             }
             let remarks = spec.remarks.iter().chain(diagnostics.iter().map(|each| &each.inner));
-            let networks = self.monitor_networks(&options.engines, &mut notes)?;
-            let mut monitors = crate::monitor::compile::pictures(spec)?;
-            let is_of_secret =
-                |name: &str| model.secrets.iter().any(|it| name == format!("{}.kept", it.name));
+            let config = monitors.as_ref().map(|it| &it.config);
+            let networks = config.map(|it| self.monitor_networks(it, &options.engines, &mut notes));
+            let mut monitors = config.map(pictures).unwrap_or_default();
+            let is_of_secret = |name: &str| model.secrets.iter().any(|it| it.monitor() == name);
             monitors.retain(|it| is_shown(it) && !is_of_secret(&it.name));
-            let data = spec
-                .dependencies
-                .iter()
-                .filter(|path| path.extension().is_none_or(|it| it != "spec"));
+            let data = spec.dependencies.iter().filter(|path| !spec.sources.has(path));
             let is_sampled =
                 |it: &Answer| it.inner.number.as_ref().is_some_and(|it| it.samples.is_some());
             let has_runs = !sections.is_empty() || answers.iter().any(is_sampled);
@@ -134,7 +132,7 @@ impl Spec {
                     .filter_map(|path| Some(path.file_name()?.to_string_lossy().into()))
                     .collect(),
                 seed: has_runs.then_some(options.engines.seed),
-                networks,
+                networks: networks.unwrap_or_default(),
                 title: &spec.stem,
                 defines: &self.options.constants,
                 warnings: warnings(remarks, &spec.sources),

@@ -84,6 +84,10 @@ impl Sources {
         FileId(self.files.len() as u32 - 1)
     }
 
+    pub fn has(&self, path: &Path) -> bool {
+        self.files.iter().any(|file| file.path == path)
+    }
+
     pub fn file(&self, id: FileId) -> &SourceFile {
         &self.files[id.0 as usize]
     }

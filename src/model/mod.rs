@@ -206,6 +206,18 @@ pub struct Secret {
     pub uncounted_relays: AgentSet,
 }
 
+impl Secret {
+    /// The name of the check that bounds its risk.
+    pub fn leak_check(&self) -> String {
+        format!("{}.leak", self.name)
+    }
+
+    /// The name of the monitor that watches for its leak.
+    pub fn monitor(&self) -> String {
+        format!("{}.kept", self.name)
+    }
+}
+
 id!(ChanceId => Chance);
 
 impl ChanceId {

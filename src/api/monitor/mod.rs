@@ -48,7 +48,7 @@ use state::StateFile;
 /// # Ok::<(), socc::Error>(())
 /// ```
 pub struct Monitors {
-    config: Config,
+    pub(super) config: Config,
     /// The spec or the configuration.
     pub(super) path: PathBuf,
     /// For each of its monitors.
@@ -128,7 +128,6 @@ impl Monitors {
             origins,
             diagnostics: diagnostics.cloned().collect(),
             config,
-
             path: self.path.clone(),
             sources: self.sources.clone(),
             host: self.host.clone(),
@@ -215,7 +214,6 @@ impl Spec {
         Ok(Monitors {
             origins: configured.config.monitors.iter().map(origin).collect(),
             config: configured.config,
-
             path: sources.file(FileId(0)).path.clone(),
             sources: sources.clone(),
             diagnostics: self.place(configured.warnings),

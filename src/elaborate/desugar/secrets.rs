@@ -130,28 +130,23 @@ impl Secrets {
         let ever_escaped = terms.eventually(escaped, None);
         let kept = terms.not(ever_escaped);
 
-        let name = cx.model.message_name(message);
-        checks.add_check(
-            cx,
-            Check { name: format!("{name}.leak"), span, question: leak },
-            name_span,
-        )?;
-        let question = Question::Knowledge { formula, refute: false };
-        checks.add_check(
-            cx,
-            Check { name: format!("{name}.inference"), span, question },
-            name_span,
-        )?;
-        monitors::add_observer(cx, format!("{name}.kept"), name_span, kept)?;
-        cx.model.secrets.push(Secret {
-            name,
+        let secret = Secret {
+            name: cx.model.message_name(message),
             span,
             message,
             insiders: cx.model.agent_ids().filter(|agent| may_know[agent.index()]).collect(),
             outsiders: outsiders.into(),
             risk,
             uncounted_relays,
-        });
+        };
+        let inference = Question::Knowledge { formula, refute: false };
+        for (name, question) in
+            [(secret.leak_check(), leak), (format!("{}.inference", secret.name), inference)]
+        {
+            checks.add_check(cx, Check { name, span, question }, name_span)?;
+        }
+        monitors::add_observer(cx, secret.monitor(), name_span, kept)?;
+        cx.model.secrets.push(secret);
         Ok(keeps_someone_out)
     }
 }

@@ -16,7 +16,6 @@ use crate::base::artifact::{Artifact, CompileOptions, Compiled, FileNames};
 use crate::base::diagnostic::codes::monitor::{KEPT_FOR_EVER, READS_AGAIN};
 use crate::base::diagnostic::{Diagnostic, Result, listed};
 use crate::monitor::config::Monitor;
-use crate::monitor::export::MonitorPicture;
 use crate::monitor::stored::Document;
 use crate::spec::Spec;
 
@@ -74,12 +73,4 @@ pub fn draw(spec: &Spec) -> Result<Compiled> {
         artifacts: vec![Artifact { name, text, main: spec.model.agents.is_empty() }],
         warnings,
     })
-}
-
-/// Every monitor with its automata as plain data, for reports.
-pub fn pictures(spec: &Spec) -> Result<Vec<MonitorPicture>> {
-    if spec.model.monitors.is_empty() {
-        return Ok(Vec::new());
-    }
-    Ok(crate::monitor::export::pictures(&configure(spec, None)?.config))
 }

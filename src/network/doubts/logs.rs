@@ -48,9 +48,7 @@ pub fn about_monitor(model: &Model, monitor: &Monitor) -> Vec<Diagnostic> {
             model.networks[*network].avatars.keys().any(|user| named.contains(user))
                 && reads_links()
         }
-        Scope::Relays(index) => {
-            monitor.name.strip_suffix(".kept") == Some(&model.secrets[*index].name)
-        }
+        Scope::Relays(index) => monitor.name == model.secrets[*index].monitor(),
         _ => false,
     })
 }

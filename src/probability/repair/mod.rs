@@ -22,12 +22,13 @@ pub mod statements;
 use num_rational::BigRational;
 use num_traits::Zero;
 
+use crate::base::answer::Answer;
 use crate::base::budget::{Attempt, GaveUp};
 use crate::base::diagnostic::codes::usage;
 use crate::base::diagnostic::{Diagnostic, Result, counted};
 use crate::base::figure::Figure;
 use crate::base::number;
-use crate::model::{AgentId, ChanceId, Fact, MessageId, Model, agent_set};
+use crate::model::{AgentId, ChanceId, Fact, MessageId, Model, Secret, agent_set};
 use crate::network::doubts::Subject;
 use crate::network::{Cascade, Condition};
 use crate::probability::ranges;
@@ -215,21 +216,22 @@ pub fn is_met(spec: &Spec, goal: &Goal, options: &RiskOptions) -> bool {
     test() == Some(true)
 }
 
-/// The repair of each secret whose check `has_failed`, for as long as the one budget lasts.
-pub fn of_failed_secrets(
+/// The repair of each secret whose check has a `failure`, for as long as the one budget lasts.
+pub fn of_failed_secrets<'a>(
     spec: &Spec,
-    has_failed: impl Fn(&str) -> bool,
+    failure: impl Fn(&Secret) -> Option<&'a Answer>,
     options: &RiskOptions,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Repair>> {
     let (model, mut repairs) = (&spec.model, Vec::new());
-    let messages = model.secrets.iter().map(|secret| secret.message);
-    let failed = Vec::from_iter(
-        messages.filter(|&it| has_failed(&format!("{}.leak", model.message_name(it)))),
-    );
-    for &message in failed.iter().take_while(|_| options.budget.check().is_ok()) {
-        let goal = Goal::new(model, message, None, None)?;
-        repairs.push(repair(spec, &goal, ChangeKinds::Both, &Costs::default(), options)?);
+    let failed = model.secrets.iter().filter_map(|it| Some((it.message, failure(it)?)));
+    let failed = Vec::from_iter(failed);
+    for (message, check) in failed.iter().take_while(|_| options.budget.check().is_ok()) {
+        let goal = Goal::new(model, *message, None, None)?;
+        let mut found = repair(spec, &goal, ChangeKinds::Both, &Costs::default(), options)?;
+        // One page must not give two figures for one risk.
+        found.before = check.number.clone().or(found.before);
+        repairs.push(found);
     }
     if repairs.len() < failed.len() {
         let rest = counted(failed.len() - repairs.len(), "secret", "secrets");
