@@ -84,6 +84,8 @@ pub mod results {
 
 /// Tables and graphs in memory, which [`Memory`] takes in place of files.
 pub mod data {
+    #[cfg(feature = "formats")]
+    pub use crate::base::data::Batches;
     pub use crate::base::data::{Edges, Frame, Graph, Records, Value};
 }
 

@@ -11,6 +11,7 @@ use regex::Regex;
 use super::decode::{Decoder, Purpose};
 use super::log::Value;
 use super::log::time::{self, Calendar, DAY, TimeFormat};
+use super::log::typed::csv::Csv;
 use super::log::typed::{self, Opened};
 use super::table::{Expected, Table};
 use crate::base::diagnostic::codes::input::BAD_HOLIDAYS;
@@ -138,34 +139,34 @@ impl Holidays {
     /// Those that are neither blank nor comments.
     fn lines(&self, path: &Path, file: impl Read) -> Result<Vec<Line>> {
         let mut lines = Vec::new();
-        match typed::open(path, Box::new(file), self.sheet.as_deref())? {
+        let file = match typed::open(path, Box::new(file), self.sheet.as_deref())? {
+            Opened::Text(file) => file,
+            Opened::Frame(frame) => Box::new(Csv::new(frame)),
             Opened::Rows(mut rows) => {
                 lines.push((0, rows.columns().to_vec()));
                 while let Some((line, cells)) = rows.next_row()? {
                     lines.push((line, typed::texts(&cells)));
                 }
+                return Ok(lines);
             }
-            Opened::Text(file) => {
-                let text = Decoder::new(path, file, Purpose::Text)?.into_text()?;
-                let decoder = Decoder::new(path, text.as_bytes(), Purpose::Text)?;
-                let mut table =
-                    Table::open(decoder, Expected { is_column: &|_| false, is_edge_list: false })?;
-                // A row with fewer cells than those below it has been taken for a title.
-                let first = table.peek_row()?.map_or(usize::MAX, |row| row.line);
-                for (title, line) in text.lines().zip(1..first) {
-                    let cells =
-                        title.split([',', ';', '|', '\t']).map(|it| it.trim().trim_matches('"'));
-                    let cells = Vec::from_iter(cells.map(String::from));
-                    if self.is_like_a_date(&cells[0]) {
-                        lines.push((line, cells));
-                    } else if !title.starts_with(['#', '%', '/']) && may_name_a_day(title) {
-                        lines.push((line, vec![title.trim().trim_matches('"').into()]));
-                    }
-                }
-                while let Some(row) = table.next_row()? {
-                    lines.push((row.line, row.cells().map(String::from).collect()));
-                }
+        };
+        let text = Decoder::new(path, file, Purpose::Text)?.into_text()?;
+        let decoder = Decoder::new(path, text.as_bytes(), Purpose::Text)?;
+        let mut table =
+            Table::open(decoder, Expected { is_column: &|_| false, is_edge_list: false })?;
+        // A row with fewer cells than those below it has been taken for a title.
+        let first = table.peek_row()?.map_or(usize::MAX, |row| row.line);
+        for (title, line) in text.lines().zip(1..first) {
+            let cells = title.split([',', ';', '|', '\t']).map(|it| it.trim().trim_matches('"'));
+            let cells = Vec::from_iter(cells.map(String::from));
+            if self.is_like_a_date(&cells[0]) {
+                lines.push((line, cells));
+            } else if !title.starts_with(['#', '%', '/']) && may_name_a_day(title) {
+                lines.push((line, vec![title.trim().trim_matches('"').into()]));
             }
+        }
+        while let Some(row) = table.next_row()? {
+            lines.push((row.line, row.cells().map(String::from).collect()));
         }
         Ok(lines)
     }

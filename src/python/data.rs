@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use arrow_array::ffi_stream::RecordBatchStreamReader;
+use arrow_array::{RecordBatchIterator, RecordBatchReader};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyCapsule, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
 
-use super::arrow::Batches;
 use super::worker;
-use crate::data::{self, Edges, Records, Value};
+use crate::data::{self, Batches, Edges, Records, Value};
 
 /// As deep as the records of a file may nest.
 const MAX_DEPTH: usize = 100;
@@ -28,9 +28,9 @@ pub struct Time(Value<'static>);
 #[pymethods]
 impl Time {
     #[new]
-    fn new(seconds: i64, nanoseconds: u32, is_utc: bool) -> Time {
+    fn new(seconds: i64, nanoseconds: u32, offset: Option<i32>) -> Time {
         let time = i128::from(seconds) * 1_000_000_000 + i128::from(nanoseconds);
-        Time(if is_utc { Value::Instant(time) } else { Value::LocalTime(time) })
+        Time(offset.map_or(Value::LocalTime(time), |offset| Value::Instant(time, offset)))
     }
 }
 
@@ -42,9 +42,13 @@ impl Frame {
         let stream = capsule.pointer_checked(Some(c"arrow_array_stream"))?;
         // SAFETY: a capsule of that name holds a stream, which this takes out of it.
         let reader = unsafe { RecordBatchStreamReader::from_raw(stream.as_ptr().cast()) };
-        // A query may run only now.
+        // A query may run only now. Once it is cancelled, nobody is left to look at the result.
         let batches = worker::run(py, move |watch| {
-            Ok(reader.and_then(|it| Batches::read(it, &watch.cancel)))
+            Ok(reader.and_then(|reader| {
+                let schema = reader.schema();
+                let batches = reader.take_while(|_| !watch.cancel.is_cancelled());
+                Batches::read_all(RecordBatchIterator::new(batches, schema))
+            }))
         })?;
         Ok(Frame(Arc::new(batches.map_err(|error| PyValueError::new_err(error.to_string()))?)))
     }

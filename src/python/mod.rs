@@ -1,8 +1,6 @@
 //! `socc._native`, on which the Python package in `socc/` stands. Results cross as the commands'
 //! JSON, and the package makes objects of them.
 
-mod arrow;
-mod arrow_texts;
 mod data;
 mod files;
 mod monitors;

@@ -9,6 +9,7 @@ import random
 import sys
 import uuid
 import warnings
+import zoneinfo
 from pathlib import Path
 
 import duckdb
@@ -16,12 +17,14 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import socc
 
 GDPR, LOG = "fixtures/gdpr.spec", "fixtures/logs/gdpr.csv"
 UTC = datetime.timezone.utc
+TOKYO = zoneinfo.ZoneInfo("Asia/Tokyo")
 NOON = datetime.datetime(2026, 3, 2, 12)
 ERASURE = "prop request(user), erase(user); monitor m { each request(?u): F<=1d erase(?u); }"
 REQUESTS = [
@@ -102,7 +105,10 @@ VALUES = [
     (NOON.date(), pa.date32(), "2026-03-02"),
     (NOON.date(), pa.date64(), "2026-03-02"),
     (NOON, pa.timestamp("ns"), "2026-03-02 12:00:00"),
-    (NOON.replace(tzinfo=UTC), pa.timestamp("s", "Asia/Tokyo"), "2026-03-02T12:00:00Z"),
+    (NOON.replace(hour=0), pa.timestamp("ms"), "2026-03-02 00:00:00"),
+    (NOON.replace(tzinfo=UTC), pa.timestamp("us", "UTC"), "2026-03-02T12:00:00Z"),
+    (NOON.replace(tzinfo=TOKYO), pa.timestamp("s", "Asia/Tokyo"), "2026-03-02T12:00:00+09:00"),
+    (NOON.replace(tzinfo=TOKYO), pa.timestamp("ns", "+09:00"), "2026-03-02T12:00:00+09:00"),
     (NOON.time(), pa.time32("ms"), "12:00:00"),
     (datetime.timedelta(milliseconds=1500), pa.duration("us"), "1.5"),
 ]
@@ -112,6 +118,43 @@ VALUES = [
 def test_each_type(value, kind, spelling):
     array = pa.array([None, value, None], kind)[1:]
     assert seen(pa.table({"x": array})) == seen([{"x": value}, {"x": None}]) == [spelling, ""]
+    pq.write_table(pa.table({"x": array}), "log.parquet")
+    assert seen("log.parquet") == [spelling, ""]
+
+
+def test_old_timestamps_of_parquet_reach_the_year_9999():
+    never = datetime.datetime(9999, 12, 31, 1)
+    table = pa.table({"x": [never], "y": [{"n": 1, "ends": [never]}]})
+    pq.write_table(table, "log.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
+    assert seen("log.parquet") == seen("log.parquet", "y.ends") == ["9999-12-31 01:00:00"]
+
+
+def test_a_long_parquet_file_in_uneven_groups():
+    draw = random.Random(3)
+    days = [
+        None if draw.random() < 0.1 else NOON.date() + datetime.timedelta(it) for it in range(999)
+    ]
+    frame = pd.DataFrame({"x": pd.to_datetime(days), "y": [f"u{it}" for it in range(999)]})
+    frame.to_parquet("log.parquet", row_group_size=333 + 7)
+    assert seen("log.parquet") == seen(frame) == [str(it or "") for it in days]
+    assert seen("log.parquet", "y") == list(frame["y"])
+
+
+def test_a_last_day_in_its_own_zone_counts_whole():
+    text = """table ban(user) from "t" through last; prop view(user);
+    monitor m { each view(?u): !ban(?u); }"""
+    bans = pd.DataFrame({"user": ["ann"], "last": pd.to_datetime(["2026-03-02"])})
+    bans["last"] = bans["last"].dt.tz_localize("America/New_York")
+    views = [{"time": "2026-03-02T23:00:00-05:00", "event": "view", "user": "ann"}]
+    for table in (bans, pl.from_pandas(bans), bans.to_dict("records"), bans.to_parquet()):
+        assert socc.Spec(text, files={"t": table}).monitor(views).exit_code == 1
+
+
+def test_texts_with_both_decimal_marks_are_a_doubt():
+    spec = socc.Spec("prop big = x > 100; monitor m { observe G !big; }")
+    frame = pd.DataFrame({"x": ["1.500", "2,5"]})
+    for log in (frame, frame.to_dict("records"), frame.to_parquet(), frame.to_csv()):
+        assert [doubt.code for doubt in spec.monitor(log).doubts] == ["W0506"]
 
 
 @pytest.mark.parametrize("kind", [pa.string(), pa.large_string(), pa.string_view()])
@@ -156,7 +199,7 @@ def test_objects_are_read_by_their_values():
     assert seen(pl.DataFrame({"x": ids})) == [str(it) for it in ids]
     assert seen([{"x": decimal.Decimal(100).normalize()}]) == ["100"]
     half = pd.DataFrame({"x": [pd.Timestamp("2026-03-02 13:00:00.5", tz="Europe/Paris")]})
-    assert seen(half) == seen(half.to_dict("records")) == ["2026-03-02T12:00:00.5Z"]
+    assert seen(half) == seen(half.to_dict("records")) == ["2026-03-02T13:00:00.5+01:00"]
     record = {}
     assert seen(record.update(x=it) or record for it in "ab") == ["a", "b"]
 
@@ -173,15 +216,17 @@ def test_periods_are_no_seconds():
             spec.monitor(log)
 
 
-def test_midnights_match_dates():
+def test_midnights_of_pandas_match_dates():
     text = 'table leave(day) from "t"; prop login(day); monitor m { each login(?d): !leave(?d); }'
     spec = socc.Spec(text, files={"t": "day\n2026-03-02\n"})
     frame = pd.DataFrame({"event": ["login"], "day": pd.to_datetime(["2026-03-02"])})
     assert not spec.monitor(frame)
-    assert not spec.monitor(frame.to_dict("records"))
-    frame.to_parquet("log.parquet")
-    assert not spec.monitor("log.parquet")
-    assert seen([{"x": NOON.replace(hour=0)}, {"x": NOON}])[0] == "2026-03-02 00:00:00"
+    assert not spec.monitor(frame.to_parquet())
+    # These have a type for dates, and did not use it.
+    for log in (frame.to_dict("records"), pl.from_pandas(frame)):
+        assert [doubt.code for doubt in spec.monitor(log).doubts] == ["W0510"]
+    times = pd.DataFrame({"x": [NOON.replace(hour=0)] * 300 + [NOON]})
+    assert seen(times)[0] == seen(times.to_parquet())[0] == "2026-03-02 00:00:00"
 
 
 @pytest.mark.parametrize(
@@ -231,10 +276,19 @@ def test_a_column_may_have_any_name():
 
 
 def test_a_type_that_is_not_read_matters_only_to_a_rule_that_reads_it():
-    frame = duckdb.sql("select 1 as x, interval 1 month as y")
-    assert seen(frame) == ["1"]
-    with pytest.raises(socc.Error, match="cannot read the column `y`"):
-        seen(frame, "y")
+    duckdb.sql("select 1 as x, interval 1 month as y").write_parquet("log.parquet")
+    for log in (duckdb.sql("select 1 as x, union_value(n := 1) as y"), "log.parquet"):
+        assert seen(log) == ["1"]
+        with pytest.raises(socc.Error, match="cannot read the column `y`"):
+            seen(log, "y")
+
+
+def test_an_interval_is_its_seconds_unless_it_has_months():
+    spec = socc.Spec("prop short = rest < 26h; monitor m { each short: false; }")
+    rests = "select unnest([interval '1 day 1 hour', interval '1 day 3 hours']) as rest"
+    assert spec.monitor(duckdb.sql(rests)).violations["step"] == [1]
+    with pytest.raises(socc.Error, match="P1M"):
+        spec.monitor(duckdb.sql("select interval 1 month as rest"))
 
 
 @pytest.mark.parametrize("cell", ["name;ssn", "['name', 'ssn']"])
@@ -288,7 +342,9 @@ def test_tables_waivers_and_named_logs():
 def test_a_state_goes_on_with_a_frame_that_has_grown():
     spec, options = socc.Spec(ERASURE), {"state": "state", "until": "end"}
     assert spec.monitor(REQUESTS[:2], **options).violations["key"] == ["ann"]
-    assert spec.monitor(REQUESTS, **options).violations["key"] == ["bo"]
+    grown = [*REQUESTS[:3], REQUESTS[3] | {"note": "a key that is new"}]
+    audit = spec.monitor(grown, **options)
+    assert (audit.violations["key"], audit.doubts) == (["bo"], [])
 
 
 def test_a_call_that_raises_leaves_the_state_as_it_was():

@@ -11,6 +11,7 @@ use crate::base::diagnostic::codes::monitor::{HALF_A_RECORD, READ_BEFORE};
 use crate::base::diagnostic::{Diagnostic, Result, counted};
 use crate::base::host::Host;
 use crate::input::decompress::to_text_bytes;
+use crate::input::log::typed::csv::Csv;
 use crate::input::unreadable;
 use crate::monitor::config::Config;
 use crate::monitor::state::format::File;
@@ -174,13 +175,17 @@ fn compare(
     path: &Path,
     with: &dyn Fn(&mut dyn Read) -> io::Result<Novelty>,
 ) -> Result<(Novelty, Extent)> {
+    let open = || match host.frame(path) {
+        Some(frame) => Ok(Box::new(Csv::without_header(frame)) as Box<dyn Read + Send>),
+        None => host.open(path),
+    };
     let read = || {
-        let mut file = Measured::new(host.open(path)?);
+        let mut file = Measured::new(open()?);
         let compared = to_text_bytes(Box::new(&mut file)).ok().map(|mut text| with(&mut text));
         if let Some(novelty) = compared {
             return Ok((novelty?, file.extent()));
         }
-        let mut file = Measured::new(host.open(path)?);
+        let mut file = Measured::new(open()?);
         Ok((with(&mut file)?, file.extent()))
     };
     read().map_err(|error: io::Error| unreadable(path, &error))

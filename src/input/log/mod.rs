@@ -244,6 +244,7 @@ impl<'a> Log<'a> {
             (self.shape.of_block(block), |it: &str| cells::Use::of(it, &self.names).is_some());
         let reader = match typed::open(name, reader, shape.sheet.as_deref())? {
             Opened::Text(reader) => reader,
+            Opened::Frame(frame) => return self.open_frame(name, frame, Box::new(io::repeat(0))),
             Opened::Rows(mut rows) => {
                 rows.find_header(&shape.columns, &is_column)?;
                 self.survey(name, rows.columns(), || rows.first_row());

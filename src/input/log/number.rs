@@ -2,12 +2,15 @@
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
+use std::path::Path;
 
 use num_rational::BigRational;
 use num_traits::ToPrimitive;
 
 use super::scanner::{each_byte, non_digits};
 use super::{Kind, Value};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::codes::monitor::VALUE_DOUBT;
 use crate::base::number::{self, NumberError, short_decimal};
 
 #[derive(Clone, Debug)]
@@ -155,9 +158,21 @@ pub(super) struct DecimalMarks {
 }
 
 pub(super) struct MarkDoubt {
-    pub cell: String,
-    pub line: usize,
-    pub other_line: usize,
+    cell: String,
+    line: usize,
+    other_line: usize,
+}
+
+impl MarkDoubt {
+    pub fn warning(&self, path: &Path, column: &str) -> Diagnostic {
+        let MarkDoubt { cell, line, other_line } = self;
+        let message = format!(
+            "the value `{cell}` of `{column}` is read with a decimal mark, but line {other_line} \
+             uses the other mark for that"
+        );
+        let warning = Diagnostic::new(VALUE_DOUBT, message).on_line(path, *line, "");
+        warning.help("export numbers without marks between thousands")
+    }
 }
 
 impl DecimalMarks {

@@ -6,7 +6,7 @@ use super::number::DecimalMarks;
 use super::paths::PathReader;
 use super::shape::SKIPPED;
 use super::{BATCH, Batch, Kind, RecordSource};
-use crate::base::diagnostic::codes::monitor::{BAD_RECORD, VALUE_DOUBT};
+use crate::base::diagnostic::codes::monitor::BAD_RECORD;
 use crate::base::diagnostic::{Diagnostic, Result, counted};
 use crate::input::decode::{Decoder, MAX_RECORD_BYTES};
 use crate::input::table::{Expected, Table};
@@ -90,14 +90,7 @@ impl<'a> Rows<'a> {
                     error.on_line(&self.path, row.line, "")
                 })?;
             if let Some(doubt) = marks.note(cell, row.line, self.kind) {
-                let message = format!(
-                    "the value `{}` of `{name}` is read with a decimal mark, but line {} uses the \
-                     other mark for that",
-                    doubt.cell, doubt.other_line
-                );
-                let warning =
-                    Diagnostic::new(VALUE_DOUBT, message).on_line(&self.path, doubt.line, "");
-                let warning = warning.help("export numbers without marks between thousands");
+                let warning = doubt.warning(&self.path, name);
                 batch.remarks.push((warning, usage.whole.map(|wanted| wanted.field)));
             }
         }

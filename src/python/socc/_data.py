@@ -82,6 +82,9 @@ def frame(data: Any) -> _native.Frame:
         for at, kind in enumerate(data.dtypes):
             if kind.name.startswith("period"):
                 data.isetitem(at, data.iloc[:, at].astype("string"))
+            elif kind.name.startswith("datetime64") and _has_dates(data.iloc[:, at]):
+                days = data.iloc[:, at].astype("category")
+                data.isetitem(at, days.cat.rename_categories(days.cat.categories.date))
     try:
         # Polars would give the addresses of its objects.
         if not (is_polars and sys.modules["polars"].Object in data.dtypes):
@@ -91,6 +94,13 @@ def frame(data: Any) -> _native.Frame:
         if not (is_polars or (is_pandas and data.columns.is_unique)):
             raise
     return frame(data.iter_rows(named=True) if is_polars else data.to_dict("records"))
+
+
+def _has_dates(times: Any) -> bool:
+    """pandas has no type for dates, and keeps them as a column of midnights without a zone."""
+    # The first rows settle it for most columns.
+    parts = (part.dropna() for part in (times.iloc[:100], times))
+    return times.dt.tz is None and all((part == part.dt.normalize()).all() for part in parts)
 
 
 def columns_of(data: Any) -> dict[Any, list[Any]]:
@@ -156,7 +166,8 @@ def plain(value: Any) -> Any:
         offset = value.utcoffset()
         since = datetime.datetime.combine(value.date(), value.time()) - EPOCH - (offset or ZERO)
         nanoseconds = 1000 * since.microseconds + getattr(value, "nanosecond", 0)
-        return _native.Time(since.days * 86_400 + since.seconds, nanoseconds, offset is not None)
+        ahead = None if offset is None else int(offset.total_seconds())
+        return _native.Time(since.days * 86_400 + since.seconds, nanoseconds, ahead)
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, set | frozenset):

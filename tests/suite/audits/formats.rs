@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use parquet::data_type::{ByteArray, ByteArrayType, DataType, Int32Type, Int64Type};
+use parquet::file::metadata::KeyValue;
 use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
 use parquet::schema::parser::parse_message_type;
 
@@ -86,18 +87,24 @@ fn parquet_keeps_its_types() {
 }
 
 #[test]
-fn parquet_has_lists_in_texts_and_dates_as_midnights() {
+fn parquet_of_pandas_has_its_lists_dates_and_zones() {
     let schema = "message log {
-        required binary roles (STRING); required int64 day (TIMESTAMP(MILLIS, false)); }";
+        required binary roles (STRING); required int64 day (TIMESTAMP(MILLIS, false));
+        required int64 seen (TIMESTAMP(MILLIS, true)); }";
     let (mut bytes, schema) = (Vec::new(), Arc::new(parse_message_type(schema).unwrap()));
     let mut file = SerializedFileWriter::new(&mut bytes, schema, Default::default()).unwrap();
+    let notes = r#"{"columns": [{"field_name": "seen", "metadata": {"timezone": "Asia/Tokyo"}}]}"#;
+    file.append_key_value_metadata(KeyValue::new("pandas".into(), notes.to_owned()));
     let mut group = file.next_row_group().unwrap();
     let (roles, days) = (["dev", "dev;root"], [20_514, 20_515]);
     column::<ByteArrayType>(&mut group, &roles.map(ByteArray::from), &[0; 2], &[0; 2]);
-    column::<Int64Type>(&mut group, &days.map(|day| day * 86_400_000), &[0; 2], &[0; 2]);
+    for _ in ["day", "seen"] {
+        column::<Int64Type>(&mut group, &days.map(|day| day * 86_400_000), &[0; 2], &[0; 2]);
+    }
     group.close().unwrap();
     file.close().unwrap();
-    for condition in [r#""root" in roles"#, r#"day == "2026-03-03""#] {
+    let seen = r#"seen == "2026-03-03T09:00:00+09:00""#;
+    for condition in [r#""root" in roles"#, r#"day == "2026-03-03""#, seen] {
         let project =
             project(&format!("prop p = {condition}; monitor m {{ each p: false; }}"), &[]);
         project.write("log", &bytes);

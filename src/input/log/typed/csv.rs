@@ -10,6 +10,8 @@ use crate::input::log::Kind;
 pub struct Csv {
     frame: Arc<dyn Frame>,
     columns: Vec<FrameColumn>,
+    /// Where there is no header, those that go before each value.
+    names: Option<Vec<String>>,
     next: usize,
     at_hand: Cursor<Vec<u8>>,
 }
@@ -17,8 +19,14 @@ pub struct Csv {
 impl Csv {
     pub fn new(frame: Arc<dyn Frame>) -> Csv {
         let names = frame.columns();
-        let columns = (0..names.len()).map(|at| FrameColumn::new(&*frame, at)).collect();
-        Csv { frame, columns, next: 0, at_hand: Cursor::new(line_of(&names).into()) }
+        let columns = (0..names.len()).map(FrameColumn::new).collect();
+        Csv { frame, columns, names: None, next: 0, at_hand: Cursor::new(line_of(&names).into()) }
+    }
+
+    /// Only the values that are there, each after its name. So a row is written alike when later
+    /// ones have brought more columns.
+    pub fn without_header(frame: Arc<dyn Frame>) -> Csv {
+        Csv { names: Some(frame.columns()), at_hand: Cursor::default(), ..Csv::new(frame) }
     }
 
     fn more(&mut self) -> io::Result<Vec<u8>> {
@@ -34,7 +42,14 @@ impl Csv {
         for row in 0..rows.len() {
             for column in &self.columns {
                 let (kind, at) = column.cell(row);
-                write_cell(column.position, kind, &cells[at], &mut text);
+                match &self.names {
+                    None => write_cell(column.position, kind, &cells[at], &mut text),
+                    Some(_) if at.is_empty() => {}
+                    Some(names) => {
+                        write_cell(1, Kind::Text, names[column.position].as_bytes(), &mut text);
+                        write_cell(1, kind, &cells[at], &mut text);
+                    }
+                }
             }
             text.push(b'\n');
         }

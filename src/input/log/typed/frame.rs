@@ -1,4 +1,4 @@
-//! A log or a table that a program has in memory.
+//! A log or a table that is read column by column.
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -34,7 +34,7 @@ pub(in crate::input::log) struct FrameRows<'a> {
 impl<'a> FrameRows<'a> {
     pub fn new(path: &Path, frame: Arc<dyn Frame>, pace: Bytes<'a>, names: &Names) -> Result<Self> {
         let columns = Columns::new(path, frame.columns(), names)?;
-        let readers = columns.positions().map(|at| FrameColumn::new(&*frame, at)).collect();
+        let readers = columns.positions().map(FrameColumn::new).collect();
         Ok(FrameRows { path: path.into(), frame, pace, columns, readers, next: 0 })
     }
 }
@@ -61,16 +61,18 @@ impl RecordSource for FrameRows<'_> {
             batch.write(|text| reader.write(&**frame, rows.clone(), text)).map_err(|why| {
                 batch.truncate(0);
                 let message = format!("cannot read the column `{}`: {why}", names[*position]);
-                here(
-                    Diagnostic::new(BAD_RECORD, message)
-                        .help("convert it to text, numbers or times"),
-                )
+                here(Diagnostic::new(BAD_RECORD, message))
             })?;
             // A column that is just one field goes in at once, which is quicker than row by row.
             if let Some(field) = usage.whole.filter(|_| usage.inside.is_empty()) {
                 batch.point_column(field, reader.cells());
             }
             whole += usize::from(usage.inside.is_empty());
+        }
+        for (column, reader) in readers.iter().enumerate().take(whole) {
+            for (cell, line) in reader.cells().zip(rows.start + 1..) {
+                columns.note_marks(column, cell, (path, line), batch);
+            }
         }
         for (row, line) in (rows.start + 1..=rows.end).enumerate() {
             columns.add_record(whole, (path, line), batch, |at, _, _| Ok(readers[at].cell(row)))?;

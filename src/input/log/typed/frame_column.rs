@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::spelling::{ColumnSpeller, is_midnight};
+use super::spelling::ColumnSpeller;
 use crate::base::data::Frame;
 use crate::input::log::Kind;
 
@@ -15,8 +15,8 @@ pub struct FrameColumn {
 }
 
 impl FrameColumn {
-    pub fn new(frame: &dyn Frame, position: usize) -> FrameColumn {
-        let speller = ColumnSpeller::new(has_only_midnights(frame, position));
+    pub fn new(position: usize) -> FrameColumn {
+        let speller = ColumnSpeller::default();
         FrameColumn { position, speller, kinds: Vec::new(), places: Vec::new() }
     }
 
@@ -52,12 +52,4 @@ impl FrameColumn {
     pub fn cell(&self, row: usize) -> (Kind, Range<usize>) {
         (self.kinds[row], self.places[row].clone())
     }
-}
-
-fn has_only_midnights(frame: &dyn Frame, column: usize) -> bool {
-    const ROWS: usize = 256;
-    (0..frame.rows()).step_by(ROWS).all(|start| {
-        let values = frame.read(column, start..frame.rows().min(start + ROWS));
-        values.is_ok_and(|values| values.iter().all(is_midnight))
-    })
 }

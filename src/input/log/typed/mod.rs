@@ -1,5 +1,5 @@
-//! Logs and tables whose rows come with types, and not as text. Whatever gives `TypedRows` can be
-//! one.
+//! Logs and tables whose rows come with types, and not as text. Whatever gives `TypedRows` or is
+//! a `Frame` can be one.
 
 mod columns;
 pub mod csv;
@@ -9,12 +9,15 @@ mod frame;
 mod frame_column;
 #[cfg(feature = "formats")]
 mod parquet;
+#[cfg(feature = "formats")]
+mod parquet_footer;
 pub mod spelling;
 #[cfg(feature = "formats")]
 mod xlsx;
 
 use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 #[cfg(feature = "formats")]
 pub use files::hide_caught_panics;
@@ -22,7 +25,7 @@ pub(super) use frame::{FrameRows, first_row};
 
 use super::names::Names;
 use super::{BATCH, Batch, Kind, RecordSource};
-use crate::base::data::Value;
+use crate::base::data::{Frame, Value};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::input::decode::MAX_RECORD_BYTES;
 use crate::input::decompress::{Bytes, read_head};
@@ -55,11 +58,6 @@ pub trait TypedRows {
     /// The cells of the first row in all columns, as far as they can be read.
     fn first_row(&self) -> Vec<String>;
 
-    /// No other columns will be read. It is called at most once, before the first row.
-    fn select(&mut self, _columns: &[usize]) -> Result<()> {
-        Ok(())
-    }
-
     fn next_row(&mut self) -> Result<Option<Row>>;
 
     /// The rows that were not records, blank ones aside: `["1 title line"]`.
@@ -72,6 +70,7 @@ pub trait TypedRows {
 pub enum Opened<'a> {
     Text(Bytes<'a>),
     Rows(Box<dyn TypedRows>),
+    Frame(Arc<dyn Frame>),
 }
 
 /// Tells by its first bytes what a file is.
@@ -83,10 +82,10 @@ pub fn open<'a>(path: &Path, mut file: Bytes<'a>, sheet: Option<&str>) -> Result
         let (is_parquet, is_workbook) = (parquet::starts(&head), xlsx::starts(&head, path));
         if is_parquet || is_workbook {
             let bytes = files::whole(path, head, file)?;
-            return Ok(Opened::Rows(match is_parquet {
-                true => Box::new(parquet::Parquet::open(path, bytes)?),
-                false => Box::new(xlsx::Sheet::read(path, bytes, sheet)?),
-            }));
+            return Ok(match is_parquet {
+                true => Opened::Frame(Arc::new(parquet::Parquet::open(path, bytes)?)),
+                false => Opened::Rows(Box::new(xlsx::Sheet::read(path, bytes, sheet)?)),
+            });
         }
     }
     Ok(Opened::Text(Box::new(Cursor::new(head).chain(file))))
@@ -125,9 +124,8 @@ pub(super) struct Typed {
 }
 
 impl Typed {
-    pub fn new(path: &Path, mut rows: Box<dyn TypedRows>, names: &Names) -> Result<Typed> {
+    pub fn new(path: &Path, rows: Box<dyn TypedRows>, names: &Names) -> Result<Typed> {
         let columns = Columns::new(path, rows.columns().to_vec(), names)?;
-        rows.select(&Vec::from_iter(columns.positions()))?;
         Ok(Typed { path: path.into(), rows, columns })
     }
 

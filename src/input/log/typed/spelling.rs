@@ -26,7 +26,7 @@ fn spell(value: &Value, text: &mut Vec<u8>) -> Kind {
         },
         Value::Uuid(bytes) => put(Kind::Text, &hexadecimal(bytes, &[4, 6, 8, 10])),
         &Value::Date(days) => Times::default().spell(Time::from(days) * DAY, Form::Date, text),
-        &Value::Instant(time) => Times::default().spell(time, Form::Utc, text),
+        &Value::Instant(time, offset) => Times::default().spell_instant(time, offset, text),
         &Value::LocalTime(time) => Times::default().spell(time, Form::Local, text),
         &Value::TimeOfDay(time) => time::as_civil(time.into())
             .map_or(Kind::Missing, |it| put(Kind::Text, &it.time().to_string())),
@@ -48,19 +48,12 @@ pub fn spelt(value: &Value) -> (Kind, String) {
 }
 
 /// Spells the values of one column as its cells would be in a CSV file.
+#[derive(Default)]
 pub struct ColumnSpeller {
     times: Times,
-    /// That of its times without a zone.
-    local: Form,
 }
 
 impl ColumnSpeller {
-    /// pandas has no type for dates, and keeps them as a column of midnights.
-    pub fn new(has_only_midnights: bool) -> ColumnSpeller {
-        let local = if has_only_midnights { Form::Date } else { Form::Local };
-        ColumnSpeller { times: Times::default(), local }
-    }
-
     #[inline(always)]
     pub fn spell(&mut self, value: Value, text: &mut Vec<u8>) -> Kind {
         match value {
@@ -73,18 +66,11 @@ impl ColumnSpeller {
                 text.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
                 Kind::Number
             }
-            Value::Instant(time) => self.times.spell(time, Form::Utc, text),
-            Value::LocalTime(time) => self.times.spell(time, self.local, text),
+            Value::Instant(time, offset) => self.times.spell_instant(time, offset, text),
+            Value::LocalTime(time) => self.times.spell(time, Form::Local, text),
+            Value::Date(days) => self.times.spell(Time::from(days) * DAY, Form::Date, text),
             other => spell(&other, text),
         }
-    }
-}
-
-/// Whether it can stand in a column of dates.
-pub fn is_midnight(value: &Value) -> bool {
-    match value {
-        Value::LocalTime(time) => time % DAY == 0,
-        other => matches!(other, Value::Missing | Value::Date(_)),
     }
 }
 
@@ -126,6 +112,23 @@ struct Times {
 }
 
 impl Times {
+    /// As its own clock shows it, since a rule may ask for its hour or its date.
+    #[inline]
+    fn spell_instant(&mut self, time: Time, offset: i32, text: &mut Vec<u8>) -> Kind {
+        let (local, minutes) = (time + Time::from(offset) * SECOND, offset.unsigned_abs() / 60);
+        // RFC 3339 has no offsets with seconds, which zones had before 1900.
+        if offset == 0 || offset % 60 != 0 || minutes >= 24 * 60 || time::as_civil(local).is_none()
+        {
+            return self.spell(time, Form::Utc, text);
+        }
+        self.spell(local, Form::Utc, text);
+        text.pop();
+        let digit = |unit: u32, base: u32| b'0' + (minutes / unit % base) as u8;
+        let sign = if offset < 0 { b'-' } else { b'+' };
+        text.extend([sign, digit(600, 10), digit(60, 10), b':', digit(10, 6), digit(1, 10)]);
+        Kind::Text
+    }
+
     #[inline]
     fn spell(&mut self, time: Time, form: Form, text: &mut Vec<u8>) -> Kind {
         if !self.day.contains(&time) {
@@ -208,5 +211,17 @@ mod tests {
             times.spell(time, Form::Utc, &mut text);
             assert_eq!(String::from_utf8(text).unwrap(), time::show(time));
         }
+    }
+
+    #[test]
+    fn an_instant_is_read_back_whatever_its_offset() {
+        let mut random = fastrand::Rng::with_seed(2);
+        for _ in 0..5000 {
+            let time = random.i128(-700_000 * DAY..700_000 * DAY);
+            let offset = random.i32(-2000..2000) * random.choice([0, 1, 60]).unwrap();
+            let text = spelt(&Value::Instant(time, offset)).1;
+            assert_eq!(time::typed(&text), Ok(time), "{text}");
+        }
+        assert_eq!(spelt(&Value::Instant(0, -12_600)).1, "1969-12-31T20:30:00-03:30");
     }
 }

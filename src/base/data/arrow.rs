@@ -6,34 +6,48 @@ use std::panic::AssertUnwindSafe;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{
     Decimal32Type, Decimal64Type, Decimal128Type, Decimal256Type, Float16Type, Float32Type,
-    Float64Type, Int8Type, Int16Type, Int32Type, Int64Type, UInt8Type, UInt16Type, UInt32Type,
-    UInt64Type,
+    Float64Type, Int8Type, Int16Type, Int32Type, Int64Type, IntervalMonthDayNano,
+    IntervalMonthDayNanoType, UInt8Type, UInt16Type, UInt32Type, UInt64Type,
 };
 use arrow_array::{
     Array, RecordBatch, RecordBatchReader, downcast_dictionary_array, downcast_temporal_array,
 };
-use arrow_schema::{ArrowError, DataType, Field, SchemaRef, TimeUnit};
+use arrow_schema::{ArrowError, DataType, Field, IntervalUnit, SchemaRef, TimeUnit};
+use jiff::Timestamp;
+use jiff::fmt::temporal::DateTimeParser;
+use jiff::tz::TimeZone;
 
-use super::arrow_texts;
-use crate::Cancel;
-use crate::data::{Frame, Value};
+use super::{Frame, Value, arrow_texts};
 
+/// A [`Frame`] of Arrow's record batches.
+#[derive(Debug)]
 pub struct Batches {
     schema: SchemaRef,
-    /// Each with the number of the row after its last. They are never changed.
+    /// Each with the number of the row after its last. A batch is never changed.
     all: AssertUnwindSafe<Vec<(RecordBatch, usize)>>,
 }
 
 impl Batches {
-    /// Once it is cancelled, nobody is left to look at the result.
-    pub fn read(reader: impl RecordBatchReader, cancel: &Cancel) -> Result<Batches, ArrowError> {
-        let (schema, mut all, mut end) = (reader.schema(), Vec::new(), 0);
-        for batch in reader.take_while(|_| !cancel.is_cancelled()) {
-            let batch = batch?;
-            end += batch.num_rows();
-            all.push((batch, end));
-        }
-        Ok(Batches { schema, all: AssertUnwindSafe(all) })
+    /// Keeps all the batches of a reader, without a copy.
+    pub fn read_all(mut reader: impl RecordBatchReader) -> Result<Batches, ArrowError> {
+        let mut all = Batches::new(reader.schema());
+        reader.try_for_each(|batch| batch.map(|batch| all.push(batch)))?;
+        Ok(all)
+    }
+
+    pub(crate) fn new(schema: SchemaRef) -> Batches {
+        Batches { schema, all: AssertUnwindSafe(Vec::new()) }
+    }
+
+    pub(crate) fn push(&mut self, batch: RecordBatch) {
+        let end = self.rows() + batch.num_rows();
+        self.all.push((batch, end));
+    }
+
+    /// Frees rows that will not be read again. The others keep their numbers.
+    pub(crate) fn forget_before(&mut self, row: usize) {
+        let count = self.rows();
+        self.all.retain(|&(_, end)| end > row || end == count);
     }
 
     /// The arrays that hold these rows of a column, each with the rows' positions in it.
@@ -215,6 +229,13 @@ fn values<'a>(array: &'a dyn Array, field: &'a Field) -> Result<Box<dyn Values<'
             let (data, unit) = (array.to_data(), nanoseconds(unit) as f64);
             each!(data, |it, at| Value::Float(it.buffer::<i64>(0)[at] as f64 * unit / 1e9))
         }
+        DataType::Interval(IntervalUnit::MonthDayNano) => {
+            each!(array.as_primitive::<IntervalMonthDayNanoType>(), |it, at| interval(it.value(at)))
+        }
+        DataType::Timestamp(unit, Some(name)) => {
+            let (data, unit, zone) = (array.to_data(), nanoseconds(unit), zone(name)?);
+            each!(data, |it, at| instant(i128::from(it.buffer::<i64>(0)[at]) * unit, &zone))
+        }
         kind => downcast_temporal_array! {
             array => each!(array, |it, at| time(kind, i128::from(it.value(at)))),
             other => return Err(unsupported(other)),
@@ -223,7 +244,7 @@ fn values<'a>(array: &'a dyn Array, field: &'a Field) -> Result<Box<dyn Values<'
 }
 
 fn unsupported(kind: impl std::fmt::Display) -> String {
-    format!("socc does not read the type {kind}")
+    format!("socc does not read the type {kind}, so convert it to text, numbers or times")
 }
 
 #[inline]
@@ -253,12 +274,37 @@ fn nanoseconds(unit: &TimeUnit) -> i128 {
     }
 }
 
+/// Months have no length in seconds, so an interval that has any is no number.
+fn interval(
+    IntervalMonthDayNano { months, days, nanoseconds }: IntervalMonthDayNano,
+) -> Value<'static> {
+    let seconds = f64::from(days) * 86_400.0 + nanoseconds as f64 / 1e9;
+    match months {
+        0 => Value::Float(seconds),
+        _ => Value::Text(format!("P{months}MT{seconds}S").into()),
+    }
+}
+
+/// `None` for UTC, which most columns have and which needs no search.
+fn zone(name: &str) -> Result<Option<TimeZone>, String> {
+    let known = || DateTimeParser::new().parse_time_zone(name).ok().filter(|it| !it.is_unknown());
+    match name {
+        "UTC" | "Z" => Ok(None),
+        _ => known().map(Some).ok_or(format!("socc does not know its time zone, `{name}`")),
+    }
+}
+
+#[inline]
+fn instant(time: i128, zone: &Option<TimeZone>) -> Value<'static> {
+    let offset = |zone: &TimeZone| Some(zone.to_offset(Timestamp::from_nanosecond(time).ok()?));
+    Value::Instant(time, zone.as_ref().and_then(offset).map_or(0, |it| it.seconds()))
+}
+
 #[inline]
 fn time(kind: &DataType, count: i128) -> Value<'static> {
     const MILLISECONDS_A_DAY: i128 = 86_400_000;
     match kind {
-        DataType::Timestamp(unit, Some(_)) => Value::Instant(count * nanoseconds(unit)),
-        DataType::Timestamp(unit, None) => Value::LocalTime(count * nanoseconds(unit)),
+        DataType::Timestamp(unit, _) => Value::LocalTime(count * nanoseconds(unit)),
         DataType::Time32(unit) | DataType::Time64(unit) => {
             Value::TimeOfDay((count * nanoseconds(unit)) as i64)
         }

@@ -1,9 +1,16 @@
 //! Tables and graphs that a program has in memory, and gives to socc in place of files.
 
+#[cfg(feature = "formats")]
+mod arrow;
+#[cfg(feature = "formats")]
+mod arrow_texts;
+
 use std::borrow::Cow;
 use std::ops::Range;
 use std::panic::RefUnwindSafe;
 
+#[cfg(feature = "formats")]
+pub use arrow::Batches;
 use indexmap::IndexSet;
 
 /// One cell of a [`Frame`].
@@ -27,9 +34,9 @@ pub enum Value<'a> {
     Uuid([u8; 16]),
     /// Days since 1970.
     Date(i64),
-    /// Nanoseconds since 1970 in UTC.
-    Instant(i128),
-    /// The same on a clock whose zone is not known. A column of midnights is read as dates.
+    /// Nanoseconds since 1970 in UTC, and the seconds by which its own clock is ahead of that.
+    Instant(i128, i32),
+    /// Nanoseconds since 1970 on a clock whose zone is not known.
     LocalTime(i128),
     /// Nanoseconds since midnight.
     TimeOfDay(i64),
@@ -37,6 +44,30 @@ pub enum Value<'a> {
     List(Vec<Value<'a>>),
     /// Its members, each with its name.
     Object(Vec<(String, Value<'a>)>),
+}
+
+impl Value<'_> {
+    /// The same, with a copy of all that it borrows.
+    pub fn into_owned(self) -> Value<'static> {
+        match self {
+            Value::Missing => Value::Missing,
+            Value::Truth(truth) => Value::Truth(truth),
+            Value::Integer(number) => Value::Integer(number),
+            Value::Float(number) => Value::Float(number),
+            Value::Number(digits) => Value::Number(digits),
+            Value::Text(text) => Value::Text(text.into_owned().into()),
+            Value::Bytes(bytes) => Value::Bytes(bytes.into_owned().into()),
+            Value::Uuid(bytes) => Value::Uuid(bytes),
+            Value::Date(days) => Value::Date(days),
+            Value::Instant(time, offset) => Value::Instant(time, offset),
+            Value::LocalTime(time) => Value::LocalTime(time),
+            Value::TimeOfDay(time) => Value::TimeOfDay(time),
+            Value::List(all) => Value::List(all.into_iter().map(Value::into_owned).collect()),
+            Value::Object(all) => {
+                Value::Object(all.into_iter().map(|(name, it)| (name, it.into_owned())).collect())
+            }
+        }
+    }
 }
 
 impl From<f32> for Value<'_> {
