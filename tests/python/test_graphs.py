@@ -181,6 +181,13 @@ def test_headings_and_types_of_edges_count():
         assert chances(socc.cascade(frame, edges="follows", **HALF)) == {1: 0.5}
 
 
+def test_an_unknown_direction_is_a_doubt():
+    frame = pd.DataFrame({"source": [0, 2], "target": [1, 0], "type": ["directed", "reciprocal"]})
+    for edges, codes in (("flow", ["W0601"]), ("both", [])):
+        answer = socc.cascade(frame, edges=edges, **HALF).check("reach")
+        assert [doubt.code for doubt in answer.doubts] == codes
+
+
 def test_rounded_ids_are_a_doubt():
     frame = pd.DataFrame({"source": [0, 2**60 + 1], "target": [float(2**60 + 1), 2]})
     assert socc.cascade(frame, edges="flow", **HALF).check("reach").verdict == "unknown"

@@ -2,7 +2,7 @@
 
 use super::direction::{Direction, truth};
 use super::{GraphKind, GraphOptions};
-use crate::base::diagnostic::codes::input::GRAPH_COLUMNS;
+use crate::base::diagnostic::codes::input::{GRAPH_COLUMNS, GRAPH_DOUBT};
 use crate::base::diagnostic::{Diagnostic, Result, listed};
 
 /// Column names without case, punctuation or a final `id`, in order of preference.
@@ -67,6 +67,22 @@ const DIRECTIONS: [(&str, DirectionReader); 5] = [
 pub fn directions(header: &[String]) -> impl Iterator<Item = (usize, DirectionReader)> {
     let place = |name: &str| header.iter().position(|cell| simplified(cell) == name);
     DIRECTIONS.iter().filter_map(move |&(name, read)| Some((place(name)?, read)))
+}
+
+/// The doubt about a link that has something under those columns, but no direction.
+pub fn unknown_direction<Cell: AsRef<str>>(
+    header: &[String],
+    directions: &[(usize, DirectionReader)],
+    cell: impl Fn(usize) -> Cell,
+) -> Option<Diagnostic> {
+    if directions.iter().any(|&(at, read)| read(cell(at).as_ref()).is_some()) {
+        return None;
+    }
+    let &(at, _) = directions.iter().find(|&&(at, _)| !cell(at).as_ref().is_empty())?;
+    let (word, column) = (cell(at), &header[at]);
+    let message = format!("`{}` under `{column}` is no direction that socc knows", word.as_ref());
+    let advice = "write `Directed` or `Undirected` under `Type`, or add `undirected` for all rows";
+    Some(Diagnostic::new(GRAPH_DOUBT, message).note("such rows were read as one-way").help(advice))
 }
 
 fn is_two_way(flag: &str) -> Option<Direction> {

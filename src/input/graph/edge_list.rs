@@ -1,12 +1,11 @@
 //! Graphs with a link in each row: CSV, TSV and edge lists.
 
 use super::builder::Builder;
-use super::columns::{Columns, is_same, names_the_follower, simplified};
+use super::columns::{Columns, is_same, names_the_follower, simplified, unknown_direction};
 use super::comments::Comments;
 use super::link_rows::{SavedRow, read_rows, width};
 use super::{Graph, attribute_list, headerless, shapes};
-use crate::base::diagnostic::codes::input::GRAPH_DOUBT;
-use crate::base::diagnostic::{Diagnostic, Result, listed};
+use crate::base::diagnostic::{Result, listed};
 use crate::input::decode::Decoder;
 use crate::input::row::is_marked;
 use crate::input::table::{Expected, Table};
@@ -81,23 +80,15 @@ fn read_with_header(table: &mut Table, builder: &mut Builder, first: &SavedRow) 
     let mut is_settled = builder.is_undirected || options.columns.is_some();
     let mut doubt = None;
     read_rows(table, builder, &columns, width, |row, _| {
-        let cells = columns.directions.iter().map(|&(at, read)| (at, row.cell(at), read));
         if !is_settled
-            && cells.clone().all(|(_, cell, read)| read(cell).is_none())
-            && let Some((at, cell, _)) = cells.clone().find(|(_, cell, _)| !cell.is_empty())
+            && let Some(unknown) =
+                unknown_direction(&header, &columns.directions, |at| row.cell(at))
         {
+            let advice = "if the column means something else, name the link's own with `columns \"A\", \"B\"`";
             is_settled = true;
-            doubt = Some(unknown_direction(&header[at], cell).on_line(path, row.line, row.text));
+            doubt = Some(unknown.help(advice).on_line(path, row.line, row.text));
         }
     })?;
     builder.warnings.extend(doubt);
     Ok(())
-}
-
-fn unknown_direction(column: &str, cell: &str) -> Diagnostic {
-    let message = format!("`{cell}` under `{column}` is no direction that socc knows");
-    Diagnostic::new(GRAPH_DOUBT, message)
-        .note("such rows were read as one-way")
-        .help("write `Directed` or `Undirected` under `Type`, or add `undirected` for all rows")
-        .help("if the column means something else, name the link's own with `columns \"A\", \"B\"`")
 }

@@ -32,21 +32,24 @@ pub fn read(path: &Path, graph: &data::Graph, options: &GraphOptions) -> Result<
     let column = options.chance_column.as_ref().filter(|_| !graph.links.is_empty());
     let column =
         column.map(|name| chance_column(path, &graph.link_attributes, name)).transpose()?;
-    let directions = Vec::from_iter(columns::directions(&graph.link_attributes.columns()));
+    let header = graph.link_attributes.columns();
+    let directions = Vec::from_iter(columns::directions(&header));
+    let mut is_settled = builder.is_undirected || graph.edges == Edges::Both;
     for (row, &[from, to]) in graph.links.iter().enumerate() {
-        let chance =
-            column.map(|it| builder.chances.index_of(&cell(&graph.link_attributes, it, row)));
-        let says_both = |&(at, read): &(usize, fn(&str) -> _)| {
-            read(&cell(&graph.link_attributes, at, row)) == Some(Direction::Both)
-        };
-        let is_undirected = graph.edges == Edges::Both || directions.iter().any(says_both);
-        let added = chance
-            .transpose()
-            .and_then(|chance| builder.link(Link { from, to, chance, is_undirected }));
-        added.map_err(|error| {
+        let here = |error: Diagnostic| {
             let [from, to] = [from, to].map(|at| &graph.names[at as usize]);
             error.note(format!("it is the link from `{from}` to `{to}` in `{}`", path.display()))
-        })?;
+        };
+        let own = |at| cell(&graph.link_attributes, at, row);
+        if !is_settled && let Some(doubt) = columns::unknown_direction(&header, &directions, own) {
+            is_settled = true;
+            builder.warnings.push(here(doubt));
+        }
+        let chance =
+            column.map(|at| builder.chances.index_of(&own(at))).transpose().map_err(here)?;
+        let is_undirected = graph.edges == Edges::Both
+            || directions.iter().any(|&(at, read)| read(&own(at)) == Some(Direction::Both));
+        builder.link(Link { from, to, chance, is_undirected }).map_err(here)?;
     }
     let attributes = attributes(graph, &mut builder);
     Ok(Graph { attributes, ..builder.finish()? })
