@@ -2,6 +2,7 @@
 
 use unicode_normalization::UnicodeNormalization;
 
+use crate::input::log::time::{self, Calendar, Time};
 use crate::input::log::{Kind, Value};
 
 /// The text, without the zeros that end the fraction of a plain number: `7.0` and `7` are one
@@ -73,34 +74,52 @@ pub fn is_rounded(key: &[u8]) -> bool {
         && fraction.iter().all(|byte| byte.is_ascii_digit() || b".,".contains(byte))
 }
 
-/// What is left of a key when case, outer spaces and a number's padding do not count.
+/// What is left of a key when case, outer spaces, a number's padding and a time's spelling do not
+/// count.
 pub fn folded(text: &[u8]) -> String {
     let text = String::from_utf8_lossy(text);
+    if let Some(time) = instant(text.trim().as_bytes()) {
+        return time::show(time);
+    }
     let text: String = text.trim().to_lowercase().replace('\u{a0}', " ").nfc().collect();
     String::from_utf8_lossy(unpadded(text.as_bytes())).into_owned()
 }
 
-/// Without the zeros before a whole number or after a fraction, or the midnight after a date.
+/// Without the zeros before a whole number or after a fraction.
 #[inline(always)]
 pub fn unpadded(text: &[u8]) -> &[u8] {
     match text {
         [b'0', ..] if text.iter().all(u8::is_ascii_digit) => {
             &text[text.iter().position(|&digit| digit != b'0').unwrap_or(text.len() - 1)..]
         }
-        [_, _, _, _, b'-', _, _, b'-', _, _, b' ' | b'T' | b't', time @ ..]
-            if matches!(time.strip_prefix(b"00:00:00"), Some(b"" | b"Z" | b"z" | b"+00:00")) =>
-        {
-            &text[..10]
-        }
         _ => plain(text),
     }
+}
+
+#[inline(always)]
+pub fn starts_with_date(text: &[u8]) -> bool {
+    matches!(text, [_, _, _, _, b'-', _, _, b'-', _, _, ..])
+}
+
+/// The time that it spells, if it starts with a date. A date alone is its midnight.
+#[inline(always)]
+pub fn instant(text: &[u8]) -> Option<Time> {
+    #[inline(never)]
+    fn read(text: &[u8]) -> Option<Time> {
+        Calendar::default().read(Value { kind: Kind::Text, text }).ok()?
+    }
+    if starts_with_date(text) { read(text) } else { None }
 }
 
 /// Whether two texts are the same once folded. Most are told apart without that.
 #[inline(always)]
 pub fn are_near(one: &[u8], other: &[u8]) -> bool {
     match one.is_ascii() && other.is_ascii() {
-        true => unpadded(one.trim_ascii()).eq_ignore_ascii_case(unpadded(other.trim_ascii())),
+        true => {
+            let (one, other) = (one.trim_ascii(), other.trim_ascii());
+            unpadded(one).eq_ignore_ascii_case(unpadded(other))
+                || instant(other).is_some_and(|time| instant(one) == Some(time))
+        }
         false => folded(one) == folded(other),
     }
 }

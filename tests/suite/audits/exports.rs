@@ -198,6 +198,27 @@ fn a_state_is_not_for_another_sheet() {
 }
 
 #[test]
+fn one_time_in_two_spellings_is_no_pass() {
+    let rules = [
+        "prop lock(at), edit(at); monitor m { each edit(?t): !O lock(?t); }",
+        "prop lock, edit; monitor m per at { observe G (edit -> !O lock); }",
+        "prop same = at == other; monitor m { observe G !same; }",
+    ];
+    for (one, other, code) in [
+        ("2026-03-02T09:00:00Z", "2026-03-02 09:00:00+00:00", 3),
+        ("2026-03-02T23:30:00-05:00", "2026-03-03 04:30", 3),
+        ("2026-03-02", "2026-03-02 00:00:00.000", 3),
+        ("2026-03-02T09:00:00Z", "2026-03-02T09:00:00+01:00", 0),
+    ] {
+        let log = format!("time,event,at,other\n1,lock,{one},{other}\n2,edit,{other},{one}\n");
+        for rule in rules {
+            let found = monitor(&project(rule, &[("log", &log)]), "log");
+            assert_says(&found, code, if code == 3 { &["W0510"] } else { &[] });
+        }
+    }
+}
+
+#[test]
 fn a_column_of_midnights_is_one_of_dates() {
     let banned = |through: &str, rows: &str| {
         let spec = format!(

@@ -64,10 +64,12 @@ impl Symbols {
     #[inline(always)]
     pub fn hash(&self, text: &[u8]) -> u32 {
         match text.first().zip(text.last()) {
-            Some((b'1'..=b'~', b'!'..=b'/' | b'1'..=b'~')) if text.is_ascii() => {
+            Some((b'1'..=b'~', b'!'..=b'/' | b'1'..=b'~'))
+                if text.is_ascii() && !keys::starts_with_date(text) =>
+            {
                 self.hash_folded(text)
             }
-            _ if text.is_ascii() => self.hash_folded(keys::unpadded(text.trim_ascii())),
+            _ if text.is_ascii() => self.hash_trimmed(text.trim_ascii()),
             _ => self.hash_unusual(text),
         }
     }
@@ -76,7 +78,15 @@ impl Symbols {
     fn hash_unusual(&self, text: &[u8]) -> u32 {
         match text {
             [MISSING, ..] => self.hash_folded(text),
-            _ => self.hash_folded(keys::folded(text).as_bytes()),
+            _ => self.hash_trimmed(keys::folded(text).as_bytes()),
+        }
+    }
+
+    #[inline(always)]
+    fn hash_trimmed(&self, text: &[u8]) -> u32 {
+        match keys::instant(text) {
+            Some(time) => self.hash_folded(itoa::Buffer::new().format(time).as_bytes()),
+            None => self.hash_folded(keys::unpadded(text)),
         }
     }
 
