@@ -232,14 +232,16 @@ fn values<'a>(array: &'a dyn Array, field: &'a Field) -> Result<Box<dyn Values<'
         DataType::Interval(IntervalUnit::MonthDayNano) => {
             each!(array.as_primitive::<IntervalMonthDayNanoType>(), |it, at| interval(it.value(at)))
         }
-        DataType::Timestamp(unit, Some(name)) => {
-            let (data, unit, zone) = (array.to_data(), nanoseconds(unit), zone(name)?);
-            each!(data, |it, at| instant(i128::from(it.buffer::<i64>(0)[at]) * unit, &zone))
+        kind => {
+            let zone = match kind {
+                DataType::Timestamp(_, Some(name)) => zone(name)?,
+                _ => None,
+            };
+            downcast_temporal_array! {
+                array => each!(array, |it, at| time(kind, i128::from(it.value(at)), &zone)),
+                other => return Err(unsupported(other)),
+            }
         }
-        kind => downcast_temporal_array! {
-            array => each!(array, |it, at| time(kind, i128::from(it.value(at)))),
-            other => return Err(unsupported(other)),
-        },
     })
 }
 
@@ -301,10 +303,11 @@ fn instant(time: i128, zone: &Option<TimeZone>) -> Value<'static> {
 }
 
 #[inline]
-fn time(kind: &DataType, count: i128) -> Value<'static> {
+fn time(kind: &DataType, count: i128, zone: &Option<TimeZone>) -> Value<'static> {
     const MILLISECONDS_A_DAY: i128 = 86_400_000;
     match kind {
-        DataType::Timestamp(unit, _) => Value::LocalTime(count * nanoseconds(unit)),
+        DataType::Timestamp(unit, Some(_)) => instant(count * nanoseconds(unit), zone),
+        DataType::Timestamp(unit, None) => Value::LocalTime(count * nanoseconds(unit)),
         DataType::Time32(unit) | DataType::Time64(unit) => {
             Value::TimeOfDay((count * nanoseconds(unit)) as i64)
         }

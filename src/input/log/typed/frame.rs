@@ -69,7 +69,9 @@ impl RecordSource for FrameRows<'_> {
             }
             whole += usize::from(usage.inside.is_empty());
         }
-        for (column, reader) in readers.iter().enumerate().take(whole) {
+        // Most logs have no such mark at all, which is quicker to see than cell by cell.
+        let has_marks = memchr::memchr2(b'.', b',', &batch.text).is_some();
+        for (column, reader) in readers.iter().enumerate().take(whole).filter(|_| has_marks) {
             for (cell, line) in reader.cells().zip(rows.start + 1..) {
                 columns.note_marks(column, cell, (path, line), batch);
             }
