@@ -84,9 +84,9 @@ pub mod results {
 
 /// Tables and graphs in memory, which [`Memory`] takes in place of files.
 pub mod data {
-    #[cfg(feature = "formats")]
-    pub use crate::base::data::Batches;
     pub use crate::base::data::{Edges, Frame, Graph, Records, Value};
+    #[cfg(feature = "formats")]
+    pub use crate::input::log::typed::Batches;
 }
 
 /// What it takes to write a [`Host`](environment::Host) of your own.

@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
 
@@ -129,6 +130,24 @@ def test_old_timestamps_of_parquet_reach_the_year_9999():
     assert seen("log.parquet") == seen("log.parquet", "y.ends") == ["9999-12-31 01:00:00"]
 
 
+def test_parquet_has_the_zones_that_arrow_wrote():
+    zoned = pa.array([NOON.replace(tzinfo=TOKYO)], pa.timestamp("s", "Asia/Tokyo"))
+    table = pa.table(pd.DataFrame({"x": zoned.to_pandas()}))
+    table = table.set_column(0, "x", pc.local_timestamp(zoned))
+    table = table.append_column("y", pa.StructArray.from_arrays([[1], zoned], ["n", "at"]))
+    pq.write_table(table.append_column("z", zoned.dictionary_encode()), "log.parquet")
+    assert seen("log.parquet") == ["2026-03-02 12:00:00"]
+    assert seen("log.parquet", "y.at") == seen("log.parquet", "z") == ["2026-03-02T12:00:00+09:00"]
+
+
+def test_categories_in_parquet():
+    names = [f"u{it}" for it in range(200)]
+    parts = [pa.table(pd.DataFrame({"x": pd.Categorical(it)})) for it in (names[:100], names[100:])]
+    pq.write_table(pa.concat_tables(parts), "log.parquet", row_group_size=100)
+    assert seen("log.parquet") == names
+    assert seen(pd.DataFrame({"x": pd.Categorical([True])}).to_parquet()) == ["true"]
+
+
 def test_a_long_parquet_file_in_uneven_groups():
     draw = random.Random(3)
     days = [
@@ -180,6 +199,7 @@ def test_nested_values():
         assert seen(log, "x.roles.name") == ['a"b', "c", "d"]
     pairs = pa.array([[("k", 0)], [("k", 1)]], pa.map_(pa.string(), pa.int8()))
     assert seen(pa.table({"x": pairs[1:]}), "x.k") == ["1"]
+    assert seen(duckdb.sql("select map {date '2026-01-02': 7} as x"), 'x["2026-01-02"]') == ["7"]
     assert seen(pa.table({"x": pa.array([[1, 2], [3, 4]], pa.list_(pa.int8(), 2))[1:]})) == [
         "3",
         "4",
@@ -225,6 +245,7 @@ def test_midnights_of_pandas_match_dates():
     # These have a type for dates, and did not use it.
     for log in (frame.to_dict("records"), pl.from_pandas(frame)):
         assert [doubt.code for doubt in spec.monitor(log).doubts] == ["W0510"]
+    assert seen(pd.DataFrame({"x": [1], "y": [pd.Timestamp.min]})) == ["1"]
     times = pd.DataFrame({"x": [NOON.replace(hour=0)] * 300 + [NOON]})
     assert seen(times)[0] == seen(times.to_parquet())[0] == "2026-03-02 00:00:00"
 
@@ -345,6 +366,14 @@ def test_a_state_goes_on_with_a_frame_that_has_grown():
     grown = [*REQUESTS[:3], REQUESTS[3] | {"note": "a key that is new"}]
     audit = spec.monitor(grown, **options)
     assert (audit.violations["key"], audit.doubts) == (["bo"], [])
+
+
+def test_a_state_goes_on_when_dates_gain_a_time_of_day():
+    spec, options = socc.Spec(ERASURE), {"state": "state", "until": "end"}
+    frame = pd.DataFrame(REQUESTS)
+    frame["time"] = pd.to_datetime(frame["time"]) + pd.to_timedelta([0, 0, 0, 1], "h")
+    assert spec.monitor(frame[:2], **options).violations["key"] == ["ann"]
+    assert spec.monitor(frame, **options).violations["key"] == ["bo"]
 
 
 def test_a_call_that_raises_leaves_the_state_as_it_was():

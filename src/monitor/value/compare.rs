@@ -166,8 +166,12 @@ fn have_one_key(left: &Datum, right: &Datum) -> Sameness {
         let advice = "if they are two, compare `text(…)`; if they are one, `number(…)`";
         complain(true, "is taken to be the same as `{}`", advice)
     } else if are_doubtfully_apart(left, right) {
-        let advice =
-            "if they are one, use `lower(…)`, `trim(…)` or `number(…)`; if they are two, `text(…)`";
+        let advice = match keys::instant(&one) {
+            Some(_) => "`==` compares spellings: for one instant, write `a <= b & a >= b`",
+            None => {
+                "if they are one, use `lower(…)`, `trim(…)` or `number(…)`; if they are two, `text(…)`"
+            }
+        };
         complain(false, "is taken to differ from `{}`", advice)
     } else if stands_for_nothing(left) || stands_for_nothing(right) {
         let advice = "if that word means nobody, take it out with `replace`; if not, use `text(…)`";

@@ -1,5 +1,6 @@
 //! Doubts about which values are the same.
 
+use super::keys;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::diagnostic::codes::monitor::KEY_DOUBT;
 use crate::base::source::abbreviate;
@@ -26,9 +27,16 @@ impl KeyDoubt {
                     (one, other) if one.to_lowercase() == other.to_lowercase() => "lower",
                     _ => "number",
                 };
+                let has_time = one.split(',').any(|it| keys::instant(it.as_bytes()).is_some());
+                let (how, remedy) = match remedy {
+                    "number" if has_time => {
+                        ("the spelling of a time", "spell them alike, as `parse_time` does".into())
+                    }
+                    _ => ("case, outer spaces or leading zeros", write(remedy)),
+                };
                 doubt(format!("`{monitor}` keeps {} and {} apart", quoted(one), quoted(other)))
-                    .note("they differ only in case, outer spaces or leading zeros")
-                    .help(format!("if they are one, {}", write(remedy)))
+                    .note(format!("they differ only in {how}"))
+                    .help(format!("if they are one, {remedy}"))
                     .help(as_two)
             }
             KeyDoubt::Merged([one, other]) => {

@@ -1,5 +1,7 @@
 //! When two values are the same: if they are spelt alike, or are one number in plain spelling.
 
+use std::borrow::Cow;
+
 use unicode_normalization::UnicodeNormalization;
 
 use crate::input::log::time::{self, Calendar, Time};
@@ -106,9 +108,16 @@ pub fn starts_with_date(text: &[u8]) -> bool {
 pub fn instant(text: &[u8]) -> Option<Time> {
     #[inline(never)]
     fn read(text: &[u8]) -> Option<Time> {
-        Calendar::default().read(Value { kind: Kind::Text, text }).ok()?
+        // `2026-03-02 09:00-11:00` is rather a slot than a time with an offset.
+        let is_slot = text.get(10) == Some(&b' ') && text.get(16) == Some(&b'-');
+        Calendar::default().read(Value { kind: Kind::Text, text }).ok()?.filter(|_| !is_slot)
     }
     if starts_with_date(text) { read(text) } else { None }
+}
+
+/// The text, or for a time, its spelling in UTC.
+pub fn in_utc(text: &[u8]) -> Cow<'_, [u8]> {
+    instant(text).map_or(text.into(), |time| time::show(time).into_bytes().into())
 }
 
 /// Whether two texts are the same once folded. Most are told apart without that.

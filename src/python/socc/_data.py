@@ -36,6 +36,10 @@ Data = Path | bytes | Rows
 Log = Data | Iterable[Data] | Mapping[str, Data]
 
 EPOCH, ZERO = datetime.datetime(1970, 1, 1), datetime.timedelta()
+TICKS_A_DAY = {
+    f"datetime64[{unit}]": 86_400 * 1000**power
+    for power, unit in enumerate(["s", "ms", "us", "ns"])
+}
 KINDS = "a path, a list of dicts, or a frame of pandas, Polars, pyarrow or DuckDB"
 
 
@@ -82,9 +86,10 @@ def frame(data: Any) -> _native.Frame:
         for at, kind in enumerate(data.dtypes):
             if kind.name.startswith("period"):
                 data.isetitem(at, data.iloc[:, at].astype("string"))
-            elif kind.name.startswith("datetime64") and _has_dates(data.iloc[:, at]):
+            elif kind.name in TICKS_A_DAY and _has_dates(data.iloc[:, at]):
                 days = data.iloc[:, at].astype("category")
-                data.isetitem(at, days.cat.rename_categories(days.cat.categories.date))
+                dates = days.cat.categories.to_numpy().astype("datetime64[D]").astype(str)
+                data.isetitem(at, days.cat.rename_categories(dates))
     try:
         # Polars would give the addresses of its objects.
         if not (is_polars and sys.modules["polars"].Object in data.dtypes):
@@ -99,8 +104,8 @@ def frame(data: Any) -> _native.Frame:
 def _has_dates(times: Any) -> bool:
     """pandas has no type for dates, and keeps them as a column of midnights without a zone."""
     # The first rows settle it for most columns.
-    parts = (part.dropna() for part in (times.iloc[:100], times))
-    return times.dt.tz is None and all((part == part.dt.normalize()).all() for part in parts)
+    parts = (part.dropna().to_numpy().view("i8") for part in (times.iloc[:100], times))
+    return not any((part % TICKS_A_DAY[times.dtype.name]).any() for part in parts)
 
 
 def columns_of(data: Any) -> dict[Any, list[Any]]:

@@ -209,6 +209,7 @@ fn one_time_in_two_spellings_is_no_pass() {
         ("2026-03-02T23:30:00-05:00", "2026-03-03 04:30", 3),
         ("2026-03-02", "2026-03-02 00:00:00.000", 3),
         ("2026-03-02T09:00:00Z", "2026-03-02T09:00:00+01:00", 0),
+        ("2026-03-02 09:00-11:00", "2026-03-02 08:00-12:00", 0),
     ] {
         let log = format!("time,event,at,other\n1,lock,{one},{other}\n2,edit,{other},{one}\n");
         for rule in rules {
@@ -216,6 +217,15 @@ fn one_time_in_two_spellings_is_no_pass() {
             assert_says(&found, code, if code == 3 { &["W0510"] } else { &[] });
         }
     }
+}
+
+#[test]
+fn a_repeat_in_another_zone_is_dropped() {
+    let spec = "log { unique id, time; } prop approve, pay;
+        monitor m { each pay: count(approve over 1d) >= 2; }";
+    let log = "time,event,id\n2026-03-02T10:00:00+01:00,approve,1\n2026-03-02T09:00:00Z,approve,1\n\
+        2026-03-02T12:00:00Z,pay,2\n";
+    monitor(&project(spec, &[("log", log)]), "log").expect_exit(1);
 }
 
 #[test]

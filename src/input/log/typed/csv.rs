@@ -47,7 +47,14 @@ impl Csv {
                     Some(_) if at.is_empty() => {}
                     Some(names) => {
                         write_cell(1, Kind::Text, names[column.position].as_bytes(), &mut text);
-                        write_cell(1, kind, &cells[at], &mut text);
+                        // A date of pandas becomes a midnight when its column gains a time of day.
+                        let cell = &cells[at];
+                        write_cell(
+                            1,
+                            kind,
+                            cell.strip_suffix(b" 00:00:00").unwrap_or(cell),
+                            &mut text,
+                        );
                     }
                 }
             }

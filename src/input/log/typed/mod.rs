@@ -1,6 +1,10 @@
 //! Logs and tables whose rows come with types, and not as text. Whatever gives `TypedRows` or is
 //! a `Frame` can be one.
 
+#[cfg(feature = "formats")]
+mod arrow;
+#[cfg(feature = "formats")]
+mod arrow_texts;
 mod columns;
 pub mod csv;
 #[cfg(feature = "formats")]
@@ -19,6 +23,8 @@ use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+#[cfg(feature = "formats")]
+pub use arrow::Batches;
 #[cfg(feature = "formats")]
 pub use files::hide_caught_panics;
 pub(super) use frame::{FrameRows, first_row};

@@ -13,8 +13,8 @@ use parquet::arrow::arrow_reader::{
 use parquet::errors::ParquetError;
 
 use super::files::caught;
-use super::parquet_footer;
-use crate::base::data::{Batches, Frame, Value};
+use super::{Batches, parquet_footer};
+use crate::base::data::{Frame, Value};
 use crate::base::diagnostic::codes::input::BAD_PARQUET;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::source::abbreviate;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use arrow_ipc::convert::try_schema_from_ipc_buffer;
 use arrow_schema::{DataType, FieldRef, Schema, TimeUnit};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use parquet::arrow::ARROW_SCHEMA_META_KEY;
@@ -12,26 +13,26 @@ use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
 
 use crate::input::log::time::zone_named;
 
-/// Columns by name, each with the zone that it had when it was written.
-type Zones = Vec<(String, Arc<str>)>;
+/// What the crate's type for a column of plain values may lack.
+struct Leaf {
+    is_int96: bool,
+    zone: Option<Arc<str>>,
+}
 
 pub fn read(file: &bytes::Bytes) -> Result<ArrowReaderMetadata, ParquetError> {
     let footer = ArrowReaderMetadata::load(file, ArrowReaderOptions::new())?;
     if !counts_agree(footer.metadata()) {
         return Err(miscounted());
     }
-    let mut leaves = footer.parquet_schema().columns().iter().map(|it| it.physical_type());
-    let found = footer.schema().fields();
-    let zones = [zones_of_arrow(&footer), zones_of_pandas(&footer)].map(Option::unwrap_or_default);
-    let zones = zones.concat();
+    let (columns, found) = (footer.parquet_schema().columns(), footer.schema().fields());
+    let zones = zones_of_arrow(&footer).or_else(|| zones_of_pandas(&footer));
+    let mut zones = zones.filter(|it| it.len() == columns.len()).into_iter().flatten();
+    let mut leaves = columns.iter().map(|column| Leaf {
+        is_int96: column.physical_type() == Type::INT96,
+        zone: zones.next().flatten(),
+    });
     let fields = Vec::from_iter(found.iter().map(|field| {
-        let field = with_int96_in_microseconds(field, &mut leaves);
-        match (field.data_type(), zones.iter().find(|(name, _)| name == field.name())) {
-            (DataType::Timestamp(unit, _), Some((_, zone))) => {
-                with_type(&field, DataType::Timestamp(*unit, Some(zone.clone())))
-            }
-            _ => field,
-        }
+        with_leaves(field, &mut |kind| leaves.next().map_or(kind.clone(), |it| it.corrected(kind)))
     }));
     if fields == **found {
         return Ok(footer);
@@ -65,49 +66,64 @@ fn counts_agree(footer: &ParquetMetaData) -> bool {
         && rows.sum::<i128>() == i128::from(footer.file_metadata().num_rows())
 }
 
-/// In nanoseconds, the year 9999 that often stands for "never" would wrap round to 1816.
-fn with_int96_in_microseconds(
-    field: &FieldRef,
-    leaves: &mut dyn Iterator<Item = Type>,
-) -> FieldRef {
-    let mut inside = |field| with_int96_in_microseconds(field, leaves);
+impl Leaf {
+    fn corrected(self, kind: &DataType) -> DataType {
+        match kind {
+            // The crate refuses many dictionaries, as when their keys suit only one row group.
+            DataType::Dictionary(_, values) => self.corrected(values),
+            // In nanoseconds, the year 9999 that often stands for "never" would wrap round to 1816.
+            DataType::Timestamp(_, zone) if self.is_int96 => {
+                DataType::Timestamp(TimeUnit::Microsecond, self.zone.or(zone.clone()))
+            }
+            DataType::Timestamp(unit, Some(_)) if self.zone.is_some() => {
+                DataType::Timestamp(*unit, self.zone)
+            }
+            _ => kind.clone(),
+        }
+    }
+}
+
+/// Replaces the type of each plain value in a field, in the order of the file's columns.
+fn with_leaves(field: &FieldRef, replace: &mut dyn FnMut(&DataType) -> DataType) -> FieldRef {
+    let mut inside = |field| with_leaves(field, replace);
     let kind = match field.data_type() {
         DataType::Struct(members) => DataType::Struct(members.iter().map(inside).collect()),
         DataType::List(member) => DataType::List(inside(member)),
         DataType::LargeList(member) => DataType::LargeList(inside(member)),
         DataType::FixedSizeList(member, size) => DataType::FixedSizeList(inside(member), *size),
         DataType::Map(entry, is_sorted) => DataType::Map(inside(entry), *is_sorted),
-        kind => match (kind, leaves.next()) {
-            (DataType::Timestamp(_, zone), Some(Type::INT96)) => {
-                DataType::Timestamp(TimeUnit::Microsecond, zone.clone())
-            }
-            _ => kind.clone(),
-        },
+        kind => replace(kind),
     };
-    with_type(field, kind)
+    Arc::new((**field).clone().with_data_type(kind))
 }
 
-/// The crate drops the zone of a column of whole seconds, which Parquet keeps in another unit.
-fn zones_of_arrow(footer: &ArrowReaderMetadata) -> Option<Zones> {
+/// For each leaf. The crate drops the zone of whole seconds, which Parquet keeps in another unit.
+fn zones_of_arrow(footer: &ArrowReaderMetadata) -> Option<Vec<Option<Arc<str>>>> {
+    fn zone(kind: &DataType) -> Option<Arc<str>> {
+        match kind {
+            DataType::Timestamp(_, zone) => zone.clone(),
+            DataType::Dictionary(_, values) => zone(values),
+            _ => None,
+        }
+    }
     let bytes = BASE64_STANDARD.decode(note(footer, ARROW_SCHEMA_META_KEY)?).ok()?;
-    let schema = arrow_ipc::convert::try_schema_from_ipc_buffer(&bytes).ok()?;
-    let zone = |field: &FieldRef| match field.data_type() {
-        DataType::Timestamp(_, zone) => Some((field.name().clone(), zone.clone()?)),
-        _ => None,
-    };
-    Some(schema.fields().iter().filter_map(zone).collect())
+    let (schema, mut zones) = (try_schema_from_ipc_buffer(&bytes).ok()?, Vec::new());
+    for field in schema.fields() {
+        with_leaves(field, &mut |kind| {
+            zones.push(zone(kind));
+            kind.clone()
+        });
+    }
+    Some(zones)
 }
 
 /// fastparquet leaves only these.
-fn zones_of_pandas(footer: &ArrowReaderMetadata) -> Option<Zones> {
+fn zones_of_pandas(footer: &ArrowReaderMetadata) -> Option<Vec<Option<Arc<str>>>> {
     let notes: serde_json::Value = serde_json::from_str(note(footer, "pandas")?).ok()?;
-    let zone = |column: &serde_json::Value| {
-        let zone = column["metadata"]["timezone"].as_str().filter(|it| zone_named(it).is_ok())?;
-        Some((column["field_name"].as_str()?.into(), zone.into()))
+    let zone = |name: String| {
+        let column = notes["columns"].as_array()?.iter().find(|it| it["field_name"] == name)?;
+        let zone = column["metadata"]["timezone"].as_str()?;
+        zone_named(zone).is_ok().then(|| zone.into())
     };
-    Some(notes["columns"].as_array()?.iter().filter_map(zone).collect())
-}
-
-fn with_type(field: &FieldRef, kind: DataType) -> FieldRef {
-    Arc::new((**field).clone().with_data_type(kind))
+    Some(footer.parquet_schema().columns().iter().map(|it| zone(it.path().string())).collect())
 }

@@ -72,7 +72,7 @@ impl Ids {
     fn checksum(&self, batch: &Batch, position: usize) -> u32 {
         let mut sum = flate2::Crc::new();
         for value in self.fields.iter().map(|&field| batch.value(field, position)) {
-            sum.update(if value.is_blank() { b"" } else { value.text });
+            sum.update(&keys::in_utc(if value.is_blank() { b"" } else { value.text }));
             sum.update(b"\0");
         }
         sum.sum()
@@ -142,6 +142,7 @@ impl Ids {
                     Diagnostic::new(KEY_DOUBT, message).help("export ids as text"),
                 ));
             }
+            let name = keys::in_utc(&name);
             digest.update((name.len() as u64).to_le_bytes());
             digest.update(&name);
         }

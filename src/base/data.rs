@@ -1,16 +1,9 @@
 //! Tables and graphs that a program has in memory, and gives to socc in place of files.
 
-#[cfg(feature = "formats")]
-mod arrow;
-#[cfg(feature = "formats")]
-mod arrow_texts;
-
 use std::borrow::Cow;
 use std::ops::Range;
 use std::panic::RefUnwindSafe;
 
-#[cfg(feature = "formats")]
-pub use arrow::Batches;
 use indexmap::IndexSet;
 
 /// One cell of a [`Frame`].

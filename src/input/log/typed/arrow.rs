@@ -17,7 +17,9 @@ use jiff::Timestamp;
 use jiff::fmt::temporal::DateTimeParser;
 use jiff::tz::TimeZone;
 
-use super::{Frame, Value, arrow_texts};
+use super::arrow_texts;
+use super::spelling::spelt;
+use crate::base::data::{Frame, Value};
 
 /// A [`Frame`] of Arrow's record batches.
 #[derive(Debug)]
@@ -35,17 +37,17 @@ impl Batches {
         Ok(all)
     }
 
-    pub(crate) fn new(schema: SchemaRef) -> Batches {
+    pub(super) fn new(schema: SchemaRef) -> Batches {
         Batches { schema, all: AssertUnwindSafe(Vec::new()) }
     }
 
-    pub(crate) fn push(&mut self, batch: RecordBatch) {
+    pub(super) fn push(&mut self, batch: RecordBatch) {
         let end = self.rows() + batch.num_rows();
         self.all.push((batch, end));
     }
 
     /// Frees rows that will not be read again. The others keep their numbers.
-    pub(crate) fn forget_before(&mut self, row: usize) {
+    pub(super) fn forget_before(&mut self, row: usize) {
         let count = self.rows();
         self.all.retain(|&(_, end)| end > row || end == count);
     }
@@ -213,9 +215,7 @@ fn values<'a>(array: &'a dyn Array, field: &'a Field) -> Result<Box<dyn Values<'
             let (key, value) = (values(map.keys(), &fields[0])?, values(map.values(), &fields[1])?);
             each!(map.value_offsets(), |offsets, at| {
                 let entries = offsets[at] as usize..offsets[at + 1] as usize;
-                Value::Object(
-                    entries.filter_map(|it| Some((name(key.at(it))?, value.at(it)))).collect(),
-                )
+                Value::Object(entries.map(|it| (spelt(&key.at(it)).1, value.at(it))).collect())
             })
         }
         DataType::Dictionary(..) => downcast_dictionary_array! {
@@ -256,15 +256,6 @@ fn text(text: &str) -> Value<'_> {
 
 fn bytes(bytes: &[u8], is_uuid: bool) -> Value<'_> {
     bytes.try_into().ok().filter(|_| is_uuid).map_or(Value::Bytes(bytes.into()), Value::Uuid)
-}
-
-/// A key of a map, if a path in a rule could name it.
-fn name(key: Value) -> Option<String> {
-    match key {
-        Value::Text(text) => Some(text.into()),
-        Value::Integer(number) => Some(number.to_string()),
-        _ => None,
-    }
 }
 
 fn nanoseconds(unit: &TimeUnit) -> i128 {
