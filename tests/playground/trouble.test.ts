@@ -62,7 +62,8 @@ test("errors and crashes", async (t) => {
   });
 
   await t.test("a spec that is left ends its worker", async () => {
-    const closed = page.workers().at(-1)?.waitForEvent("close");
+    // Chromium takes a while to end the busy one that was stopped above.
+    const closed = Promise.all(page.workers().map((worker) => worker.waitForEvent("close")));
     await the.press(page, "New spec");
     await closed;
     await the.settled(page);

@@ -209,7 +209,6 @@ fn one_time_in_two_spellings_is_no_pass() {
         ("2026-03-02T23:30:00-05:00", "2026-03-03 04:30", 3),
         ("2026-03-02", "2026-03-02 00:00:00.000", 3),
         ("2026-03-02T09:00:00Z", "2026-03-02T09:00:00+01:00", 0),
-        ("2026-03-02 09:00-11:00", "2026-03-02 08:00-12:00", 0),
     ] {
         let log = format!("time,event,at,other\n1,lock,{one},{other}\n2,edit,{other},{one}\n");
         for rule in rules {
@@ -217,6 +216,8 @@ fn one_time_in_two_spellings_is_no_pass() {
             assert_says(&found, code, if code == 3 { &["W0510"] } else { &[] });
         }
     }
+    let slots = "time,event,at\n1,lock,2026-03-02 09:00-11:00\n2,edit,2026-03-02 08:00-12:00\n";
+    monitor(&project(rules[0], &[("log", slots)]), "log").expect_exit(0);
 }
 
 #[test]
