@@ -69,6 +69,14 @@ pub fn directions(header: &[String]) -> impl Iterator<Item = (usize, DirectionRe
     DIRECTIONS.iter().filter_map(move |&(name, read)| Some((place(name)?, read)))
 }
 
+/// Whether one of those columns says that a link goes both ways.
+pub fn says_both<Cell: AsRef<str>>(
+    directions: &[(usize, DirectionReader)],
+    cell: impl Fn(usize) -> Cell,
+) -> bool {
+    directions.iter().any(|&(at, read)| read(cell(at).as_ref()) == Some(Direction::Both))
+}
+
 /// The doubt about a link that has something under those columns, but no direction.
 pub fn unknown_direction<Cell: AsRef<str>>(
     header: &[String],

@@ -4,8 +4,7 @@ use std::path::Path;
 
 use super::attributes::Attributes;
 use super::builder::{Builder, Link};
-use super::direction::{self, Direction};
-use super::{Graph, GraphKind, GraphOptions, columns, shapes};
+use super::{Graph, GraphKind, GraphOptions, columns, direction, shapes};
 use crate::base::data::{self, Edges, Frame, Records};
 use crate::base::diagnostic::codes::graph::GRAPH_OPTION;
 use crate::base::diagnostic::codes::input::{BAD_GRAPH_FILE, BAD_LINK};
@@ -47,8 +46,7 @@ pub fn read(path: &Path, graph: &data::Graph, options: &GraphOptions) -> Result<
         }
         let chance =
             column.map(|at| builder.chances.index_of(&own(at))).transpose().map_err(here)?;
-        let is_undirected = graph.edges == Edges::Both
-            || directions.iter().any(|&(at, read)| read(&own(at)) == Some(Direction::Both));
+        let is_undirected = graph.edges == Edges::Both || columns::says_both(&directions, own);
         builder.link(Link { from, to, chance, is_undirected }).map_err(here)?;
     }
     let attributes = attributes(graph, &mut builder);

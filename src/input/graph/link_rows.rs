@@ -1,8 +1,7 @@
 //! The rows of a table of links, with or without a header.
 
 use super::builder::Builder;
-use super::columns::Columns;
-use super::direction::Direction;
+use super::columns::{Columns, says_both};
 use super::names::tidy;
 use crate::base::diagnostic::codes::input::BAD_TABLE;
 use crate::base::diagnostic::{Diagnostic, Result, counted};
@@ -51,10 +50,7 @@ pub fn read_rows(
         }
         let names = [columns.from, columns.to].map(|column| tidy(row.cell(column)));
         let chance = columns.chance.map(|column| row.cell(column));
-        let is_undirected = columns
-            .directions
-            .iter()
-            .any(|&(at, read)| read(row.cell(at)) == Some(Direction::Both));
+        let is_undirected = says_both(&columns.directions, |at| row.cell(at));
         watch(row, builder.row([&names[0], &names[1]], chance, is_undirected).map_err(here)?);
     }
     Ok(())

@@ -241,6 +241,7 @@ impl Instances {
                 has_upper |= byte.is_ascii_uppercase();
                 has_lower |= byte.is_ascii_lowercase();
                 has_other |= !byte.is_ascii_graphic() | (previous == b',') & (byte == b'0');
+                // A time of day has many spellings.
                 has_other |= byte == b':';
                 has_plus |= byte == b'+';
                 previous = byte;

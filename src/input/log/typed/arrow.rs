@@ -283,7 +283,7 @@ fn zone(name: &str) -> Result<Option<TimeZone>, String> {
     let known = || DateTimeParser::new().parse_time_zone(name).ok().filter(|it| !it.is_unknown());
     match name {
         "UTC" | "Z" => Ok(None),
-        _ => known().map(Some).ok_or(format!("socc does not know its time zone, `{name}`")),
+        _ => known().map(Some).ok_or_else(|| format!("socc does not know its time zone, `{name}`")),
     }
 }
 

@@ -43,18 +43,9 @@ impl Csv {
             for column in &self.columns {
                 let (kind, at) = column.cell(row);
                 match &self.names {
-                    None => write_cell(column.position, kind, &cells[at], &mut text),
-                    Some(_) if at.is_empty() => {}
+                    None => write_cell(column.position > 0, kind, &cells[at], &mut text),
                     Some(names) => {
-                        write_cell(1, Kind::Text, names[column.position].as_bytes(), &mut text);
-                        // A date of pandas becomes a midnight when its column gains a time of day.
-                        let cell = &cells[at];
-                        write_cell(
-                            1,
-                            kind,
-                            cell.strip_suffix(b" 00:00:00").unwrap_or(cell),
-                            &mut text,
-                        );
+                        write_named(&names[column.position], kind, &cells[at], &mut text)
                     }
                 }
             }
@@ -77,16 +68,24 @@ impl Read for Csv {
 pub fn line_of(cells: &[String]) -> String {
     let mut text = Vec::new();
     for (position, cell) in cells.iter().enumerate() {
-        write_cell(position, Kind::Text, cell.as_bytes(), &mut text);
+        write_cell(position > 0, Kind::Text, cell.as_bytes(), &mut text);
     }
     String::from_utf8_lossy(&text).into_owned() + "\n"
 }
 
+fn write_named(name: &str, kind: Kind, cell: &[u8], text: &mut Vec<u8>) {
+    if !cell.is_empty() {
+        write_cell(true, Kind::Text, name.as_bytes(), text);
+        // A date of pandas becomes a midnight when its column gains a time of day.
+        write_cell(true, kind, cell.strip_suffix(b" 00:00:00").unwrap_or(cell), text);
+    }
+}
+
 /// Every text is in quotes, so that none is taken for a comment or for two cells.
-fn write_cell(position: usize, kind: Kind, cell: &[u8], text: &mut Vec<u8>) {
+fn write_cell(has_comma: bool, kind: Kind, cell: &[u8], text: &mut Vec<u8>) {
     let is_bare = cell.is_empty() || matches!(kind, Kind::Boolean | Kind::Number);
     let quote = (!is_bare).then_some(b'"');
-    text.extend((position > 0).then_some(b',').into_iter().chain(quote));
+    text.extend(has_comma.then_some(b',').into_iter().chain(quote));
     text.extend(cell.iter().flat_map(|&it| std::iter::repeat_n(it, 1 + usize::from(it == b'"'))));
     text.extend(quote);
 }

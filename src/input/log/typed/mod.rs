@@ -53,11 +53,9 @@ pub enum Cell {
 pub type Row = (usize, Vec<(usize, Cell)>);
 
 pub trait TypedRows {
-    /// For a source whose first rows may be titles and names. `stated` are the names of a table
+    /// The first rows may be titles and names. `stated` are the names of a table
     /// that has no header, and `is_column` knows those that will be read.
-    fn find_header(&mut self, _stated: &[String], _is_column: &dyn Fn(&str) -> bool) -> Result<()> {
-        Ok(())
-    }
+    fn find_header(&mut self, stated: &[String], is_column: &dyn Fn(&str) -> bool) -> Result<()>;
 
     fn columns(&self) -> &[String];
 
@@ -67,9 +65,7 @@ pub trait TypedRows {
     fn next_row(&mut self) -> Result<Option<Row>>;
 
     /// The rows that were not records, blank ones aside: `["1 title line"]`.
-    fn skipped(&self) -> Vec<String> {
-        Vec::new()
-    }
+    fn skipped(&self) -> Vec<String>;
 }
 
 #[cfg_attr(not(feature = "formats"), allow(dead_code))]
